@@ -1,0 +1,1 @@
+"""Photographs as arrays: reading, writing, and the way to a network's grid and back."""

@@ -1,0 +1,157 @@
+"""Find the field of view: the lit, roughly circular part of a fundus photograph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+Box = tuple[int, int, int, int]
+
+THUMBNAIL_SIDE = 400
+#: A lit region below this share of the frame is a speck or a caption, not a field.
+SMALLEST_SHARE = 0.02
+#: Outlines are drawn with this many fractional bits.
+SUBPIXEL_BITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The field of view of one photograph, in the photograph's pixels.
+
+    Attributes:
+        shape: height and width of the photograph.
+        box: left, top, right and bottom of the field; right and bottom are exclusive.
+        outline: corners (x, y) of the convex polygon around the field.
+        centre: centre (x, y) of the smallest circle around the outline.
+        diameter: that circle's diameter, which cutting off the top and bottom does not change.
+    """
+
+    shape: tuple[int, int]
+    box: Box
+    outline: np.ndarray
+    centre: tuple[float, float]
+    diameter: float
+
+    @property
+    def area(self) -> float:
+        return float(cv2.contourArea(self.outline.astype(np.float32)))
+
+    def mask(self) -> np.ndarray:
+        """True inside the field, at the photograph's size."""
+        return fill_outline(self.outline, self.shape)
+
+
+def fill_outline(outline: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Draw a convex polygon as a boolean mask."""
+    mask = np.zeros(shape, np.uint8)
+    corners = np.rint(outline * 2**SUBPIXEL_BITS).astype(np.int32)
+    cv2.fillConvexPoly(mask, corners, (1,), shift=SUBPIXEL_BITS)
+    return mask.view(bool)
+
+
+def find_field(pixels: np.ndarray) -> Field:
+    """Find the field in an RGB photograph; without a surround it is the whole frame.
+
+    The surround may be black, grey or white. Borders are cut off to the pixel first and the
+    outline is traced on what remains, so that a border's width does not change the result.
+    """
+    height, width = pixels.shape[:2]
+    left, top, right, bottom = 0, 0, width, height
+    # Twice, because bars may have another colour than the corners that they enclose.
+    for _ in range(2):
+        x0, y0, x1, y1 = _lit_box(pixels[top:bottom, left:right])
+        left, top, right, bottom = left + x0, top + y0, left + x1, top + y1
+    outline = _trace_outline(pixels[top:bottom, left:right])
+    (x, y), radius = cv2.minEnclosingCircle(outline)
+    return Field(
+        shape=(height, width),
+        box=(left, top, right, bottom),
+        outline=outline.astype(np.float64) + np.array([left, top]),
+        centre=(x + left, y + top),
+        diameter=2 * radius,
+    )
+
+
+class _Surround:
+    """The colours around the field, read from the corners of a thumbnail."""
+
+    def __init__(self, thumbnail: np.ndarray) -> None:
+        height, width = thumbnail.shape[:2]
+        middle = thumbnail[height // 3 : height * 2 // 3 + 1, width // 3 : width * 2 // 3 + 1]
+        brightness = float(np.median(middle[::3, ::3].max(axis=2)))
+        # The rim of a dark photograph is only a few levels above its surround.
+        self.tolerance = int(np.clip(brightness // 16, 3, 8))
+
+        side = max(1, min(height, width) // 40)
+        ends = (slice(None, side), slice(-side, None))
+        self.colours = {(0, 0, 0)}
+        for corner in (thumbnail[rows, columns] for rows in ends for columns in ends):
+            colour = np.median(corner, axis=(0, 1)).astype(int)
+            if np.ptp(colour) <= 12 or colour.max() < brightness / 6:
+                self.colours.add(tuple(colour.tolist()))
+
+    def lit(self, pixels: np.ndarray) -> np.ndarray:
+        """255 where a pixel has none of the surround's colours."""
+        lit = np.full(pixels.shape[:2], 255, np.uint8)
+        for colour in map(np.array, self.colours):
+            lit &= ~cv2.inRange(pixels, colour - self.tolerance, colour + self.tolerance)
+        return lit
+
+
+def _thumbnail(pixels: np.ndarray) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    scale = min(1.0, THUMBNAIL_SIDE / max(height, width))
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    return cv2.medianBlur(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT), 3)
+
+
+def _lit_region(thumbnail: np.ndarray, surround: _Surround) -> np.ndarray:
+    """The largest lit region, without lettering; everything if there is none."""
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+    lit = cv2.morphologyEx(surround.lit(thumbnail), cv2.MORPH_OPEN, brush)
+    count, regions, statistics, _ = cv2.connectedComponentsWithStats(lit)
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    if count == 1 or areas.max() < SMALLEST_SHARE * lit.size:
+        return np.ones_like(lit)
+    return (regions == 1 + areas.argmax()).astype(np.uint8)
+
+
+def _lit_box(pixels: np.ndarray) -> Box:
+    thumbnail = _thumbnail(pixels)
+    surround = _Surround(thumbnail)
+    x, y, width, height = cv2.boundingRect(_lit_region(thumbnail, surround))
+    step_y, step_x = np.divide(pixels.shape[:2], thumbnail.shape[:2])
+    left, right = round(x * step_x), round((x + width) * step_x)
+    top, bottom = round(y * step_y), round((y + height) * step_y)
+    reach = int(3 * max(step_x, step_y))
+    # Only the middle of each side is searched: captions sit in the corners.
+    inset_x, inset_y = (right - left) // 4, (bottom - top) // 4
+    rows = pixels[top + inset_y : bottom - inset_y]
+    columns = pixels[:, left + inset_x : right - inset_x].swapaxes(0, 1)
+    left, right = _exact_span(rows, left, right, reach, surround)
+    top, bottom = _exact_span(columns, top, bottom, reach, surround)
+    return left, top, right, bottom
+
+
+def _exact_span(
+    pixels: np.ndarray, start: int, stop: int, reach: int, surround: _Surround
+) -> tuple[int, int]:
+    """The first and last lit column, given that they lie within ``reach`` of a rough span."""
+
+    def lit_columns(near: int) -> np.ndarray:
+        first = max(0, near - reach)
+        strip = surround.lit(np.ascontiguousarray(pixels[:, first : near + reach]))
+        return first + np.flatnonzero(np.count_nonzero(strip, axis=0) >= 8)
+
+    before, after = lit_columns(start), lit_columns(stop)
+    return int(before[0]) if before.size else start, int(after[-1]) + 1 if after.size else stop
+
+
+def _trace_outline(pixels: np.ndarray) -> np.ndarray:
+    thumbnail = _thumbnail(pixels)
+    hull = cv2.convexHull(cv2.findNonZero(_lit_region(thumbnail, _Surround(thumbnail))))[:, 0]
+    # The thumbnail's outermost pixels stand for the box's edges, which the field touches.
+    last = np.maximum(np.array(thumbnail.shape[1::-1]) - 1, 1)
+    return (hull / last * np.array(pixels.shape[1::-1]) - 0.5).astype(np.float32)

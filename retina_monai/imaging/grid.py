@@ -1,0 +1,56 @@
+"""The way from a photograph to a network's grid, and back."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from retina_monai.imaging.field import Field, fill_outline
+
+
+class Grid:
+    """The field's box, scaled so that the field is ``diameter`` pixels across.
+
+    On the grid, the camera's resolution and the photograph's borders no longer matter.
+    """
+
+    def __init__(self, field: Field, diameter: int) -> None:
+        self.field = field
+        self.diameter = diameter
+        self.scale = diameter / max(field.diameter, 1.0)
+        left, top, right, bottom = field.box
+        extent = np.array([right - left, bottom - top])
+        width, height = np.maximum(np.rint(extent * self.scale), 1).astype(int).tolist()
+        self.shape = (height, width)
+        self._corner = np.array([left, top])
+        # Rounding makes the scale differ a little between the axes.
+        self._step = extent / np.array([width, height])
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        """True inside the field."""
+        return fill_outline(self.points_to_grid(self.field.outline), self.shape)
+
+    def points_to_grid(self, points: np.ndarray) -> np.ndarray:
+        """Map points (..., 2) of the photograph, as (x, y), onto the grid."""
+        return (points - self._corner + 0.5) / self._step - 0.5
+
+    def point_to_photograph(self, x: float, y: float) -> tuple[float, float]:
+        x, y = (np.array([x, y]) + 0.5) * self._step - 0.5 + self._corner
+        return float(x), float(y)
+
+    def to_grid(self, array: np.ndarray) -> np.ndarray:
+        """Resample a uint8 picture or mask. Shrinking averages, so thin structures survive."""
+        left, top, right, bottom = self.field.box
+        array = array[top:bottom, left:right]
+        interpolation = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
+        return cv2.resize(array, self.shape[::-1], interpolation=interpolation)
+
+    def to_photograph(self, values: np.ndarray) -> np.ndarray:
+        """Resample a float32 map to the photograph's size; zero outside the field's box."""
+        left, top, right, bottom = self.field.box
+        result = np.zeros(self.field.shape, np.float32)
+        cv2.resize(values, (right - left, bottom - top), dst=result[top:bottom, left:right])
+        return result
