@@ -1,0 +1,42 @@
+"""What a data set knows about one photograph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Split = Literal["train", "validation", "test"]
+
+
+@dataclass(frozen=True)
+class MaskSource:
+    """Where one class's mask is: a whole file, or the pixels of one ``value`` in a lesion map."""
+
+    path: Path
+    value: int | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A photograph and its labels. Points are (x, y) in the upright photograph's pixels.
+
+    In ``masks``, None says that the class is absent, and a missing key that nobody looked.
+    """
+
+    name: str
+    source: str
+    split: Split
+    image: Path
+    masks: Mapping[str, MaskSource | None] = field(default_factory=dict)
+    field_mask: Path | None = None
+    second_observer: MaskSource | None = None
+    grade: int | None = None
+    oedema_risk: int | None = None
+    disc_centre: tuple[float, float] | None = None
+    fovea: tuple[float, float] | None = None
+
+    @property
+    def classes(self) -> frozenset[str]:
+        """The masks and points that this record labels."""
+        points = {"disc_centre": self.disc_centre, "fovea": self.fovea}
+        return frozenset(self.masks) | {name for name, point in points.items() if point}
