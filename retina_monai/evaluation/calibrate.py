@@ -1,0 +1,23 @@
+"""Choose the thresholds that turn a model's probabilities into masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from retina_monai.datasets import Record
+from retina_monai.evaluation.case import Case
+from retina_monai.evaluation.histogram import ScoreHistogram
+from retina_monai.inference.model import Model
+
+
+def choose_thresholds(model: Model, records: Iterable[Record]) -> dict[str, float]:
+    """The threshold of each class with the best pooled Dice on ``records``.
+
+    Give validation records only. A class that none of them shows gets 0.5.
+    """
+    pooled = {name: ScoreHistogram() for name in model.spec.classes}
+    for record in records:
+        case = Case(model, record)
+        for name in case.classes:
+            pooled[name] += case.histogram(name)
+    return {name: histogram.best_threshold() for name, histogram in pooled.items()}
