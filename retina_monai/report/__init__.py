@@ -1,0 +1,1 @@
+"""Overlays, tables and the report page. Nothing here measures anything."""
