@@ -1,0 +1,5 @@
+"""Networks: a normalised image ``(B, 3, H, W)`` in, one tensor of logits ``(B, K, H, W)`` out."""
+
+from retina_monai.networks.pcat import PCATUNet
+
+__all__ = ["PCATUNet"]
