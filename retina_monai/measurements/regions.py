@@ -1,0 +1,59 @@
+"""The quadrants and ETDRS rings around the fovea."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retina_monai.imaging.grid import Grid
+
+QUADRANTS = ("superior", "nasal", "inferior", "temporal")
+RINGS = ("central", "inner", "outer")
+REGIONS = QUADRANTS + RINGS
+
+#: Outer radii in disc diameters: 0.5, 1.5 and 3 mm with the standard disc of 1.5 mm.
+RING_RADII = (1 / 3, 1.0, 2.0)
+#: A quadrant has no outer edge; whether it was photographed is judged out to this radius.
+QUADRANT_RADIUS = 3.0
+
+
+@dataclass(frozen=True)
+class MacularGrid:
+    """Names the region of a point. Quadrants are split by the diagonals through the fovea."""
+
+    fovea: tuple[float, float]
+    disc_diameter: float
+    side: str | None
+
+    def quadrant(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        """Index into ``QUADRANTS`` of each point."""
+        right, down = xs - self.fovea[0], ys - self.fovea[1]
+        nasal = right if self.side == "R" else -right
+        vertical = np.abs(down) >= np.abs(nasal)
+        return np.where(vertical, np.where(down > 0, 2, 0), np.where(nasal > 0, 1, 3))
+
+    def ring(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        """Index into ``RINGS`` of each point; one more for the periphery."""
+        return np.searchsorted(RING_RADII, self._radius(xs, ys))
+
+    def photographed(self, grid: Grid) -> set[str]:
+        """The regions that lie at least half inside the field of view."""
+        steps = np.linspace(-QUADRANT_RADIUS, QUADRANT_RADIUS, 90) * self.disc_diameter
+        points = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) + self.fovea
+        points = points[self._radius(*points.T) <= QUADRANT_RADIUS]
+        cells = np.rint(grid.points_to_grid(points)).astype(int)
+        seen = ((cells >= 0) & (cells < grid.shape[::-1])).all(axis=1)
+        seen[seen] = grid.inside[cells[seen, 1], cells[seen, 0]]
+        divisions = [(RINGS, self.ring(*points.T))]
+        if self.side:
+            divisions.append((QUADRANTS, self.quadrant(*points.T)))
+        return {
+            name
+            for names, indices in divisions
+            for index, name in enumerate(names)
+            if seen[indices == index].mean() >= 0.5
+        }
+
+    def _radius(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        return np.sqrt((xs - self.fovea[0]) ** 2 + (ys - self.fovea[1]) ** 2) / self.disc_diameter
