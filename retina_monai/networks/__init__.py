@@ -1,5 +1,6 @@
 """Networks: a normalised image ``(B, 3, H, W)`` in, one tensor of logits ``(B, K, H, W)`` out."""
 
 from retina_monai.networks.pcat import PCATUNet
+from retina_monai.networks.rtnet import RTNet
 
-__all__ = ["PCATUNet"]
+__all__ = ["PCATUNet", "RTNet"]
