@@ -81,8 +81,6 @@ class _Surround:
         height, width = thumbnail.shape[:2]
         middle = thumbnail[height // 3 : height * 2 // 3 + 1, width // 3 : width * 2 // 3 + 1]
         brightness = float(np.median(middle[::3, ::3].max(axis=2)))
-        # The rim of a dark photograph is only a few levels above its surround.
-        self.tolerance = int(np.clip(brightness // 16, 3, 8))
 
         side = max(1, min(height, width) // 40)
         ends = (slice(None, side), slice(-side, None))
@@ -91,6 +89,14 @@ class _Surround:
             colour = np.median(corner, axis=(0, 1)).astype(int)
             if np.ptp(colour) <= 12 or colour.max() < brightness / 6:
                 self.colours.add(tuple(colour.tolist()))
+
+        # A dark photograph's rim is a few levels above black; a bright one glows beyond its rim.
+        self.tolerance = 3
+        sample = np.ascontiguousarray(thumbnail[::4, ::4])
+        retina = sample[self.lit(sample) > 0]
+        if retina.size:
+            typical = np.median(retina.max(axis=1))
+            self.tolerance = int(np.clip(typical // 24 * 4, 3, 24))
 
     def lit(self, pixels: np.ndarray) -> np.ndarray:
         """255 where a pixel has none of the surround's colours."""
@@ -151,7 +157,31 @@ def _exact_span(
 
 def _trace_outline(pixels: np.ndarray) -> np.ndarray:
     thumbnail = _thumbnail(pixels)
-    hull = cv2.convexHull(cv2.findNonZero(_lit_region(thumbnail, _Surround(thumbnail))))[:, 0]
+    contours, _ = cv2.findContours(
+        _lit_region(thumbnail, _Surround(thumbnail)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    rim = _without_notch(contours[0][:, 0].astype(np.float32), thumbnail.shape[1::-1])
+    hull = cv2.convexHull(rim)[:, 0]
     # The thumbnail's outermost pixels stand for the box's edges, which the field touches.
     last = np.maximum(np.array(thumbnail.shape[1::-1]) - 1, 1)
     return (hull / last * np.array(pixels.shape[1::-1]) - 0.5).astype(np.float32)
+
+
+def _without_notch(rim: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Pull the tab that many cameras add to show orientation back onto a circular rim."""
+    arc = rim[((rim > 0) & (rim < np.array(size) - 1)).all(axis=1)]
+    if len(arc) < len(rim) / 5 or len(arc) < 50:
+        return rim
+    closest = arc
+    for _ in range(4):
+        # x^2 + y^2 = 2ax + 2by + c is linear in the centre (a, b).
+        terms = np.column_stack([2 * closest, np.ones(len(closest))])
+        centre = np.linalg.lstsq(terms, (closest**2).sum(axis=1), rcond=None)[0][:2]
+        distances = np.linalg.norm(arc - centre, axis=1)
+        radius = np.median(distances)
+        errors = np.abs(distances - radius)
+        closest = arc[errors <= np.percentile(errors, 75)]
+    if np.percentile(errors, 75) > 0.01 * radius:
+        return rim
+    reach = np.maximum(np.linalg.norm(rim - centre, axis=1, keepdims=True), 1)
+    return (centre + (rim - centre) * np.minimum(1, (radius + 0.5) / reach)).astype(np.float32)

@@ -54,3 +54,14 @@ class Grid:
         result = np.zeros(self.field.shape, np.float32)
         cv2.resize(values, (right - left, bottom - top), dst=result[top:bottom, left:right])
         return result
+
+    def sample(self, values: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        """What :meth:`to_photograph` gives at some pixels, without resampling the rest."""
+        last = np.array(self.shape[::-1]) - 1
+        points = np.clip(self.points_to_grid(np.stack([xs, ys], axis=-1)), 0, last)
+        before = points.astype(np.intp)
+        (x0, y0), (x1, y1) = before.T, np.minimum(before + 1, last).T
+        across, down = (points - before).T
+        upper = values[y0, x0] * (1 - across) + values[y0, x1] * across
+        lower = values[y1, x0] * (1 - across) + values[y1, x1] * across
+        return (upper * (1 - down) + lower * down).astype(np.float32)

@@ -1,0 +1,54 @@
+"""Run a network over a picture, whole or in overlapping tiles."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import product
+
+import cv2
+import numpy as np
+
+from retina_monai.imaging.enhance import NEUTRAL
+
+#: Whole pictures are padded to a multiple of this, the coarsest stride of the encoders.
+SIZE_MULTIPLE = 32
+#: Neighbouring tiles share at least this much of their side.
+OVERLAP = 1 / 12
+
+
+def predict_picture(
+    picture: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], tile: int | None
+) -> np.ndarray:
+    """Maps (classes, height, width) for a prepared picture (height, width, 3).
+
+    ``predict`` does the same for one tile, or for the padded picture if ``tile`` is None. Where
+    tiles overlap, each pixel comes from the tile in which it lies furthest from the edge.
+    """
+    height, width = picture.shape[:2]
+    if tile is None:
+        padded = _pad(picture, -height % SIZE_MULTIPLE, -width % SIZE_MULTIPLE)
+        return predict(padded)[:, :height, :width]
+
+    padded = _pad(picture, max(0, tile - height), max(0, tile - width))
+    maps = None
+    for (y, top, bottom), (x, left, right) in product(_spans(height, tile), _spans(width, tile)):
+        part = predict(np.ascontiguousarray(padded[y : y + tile, x : x + tile]))
+        if maps is None:
+            maps = np.empty((len(part), height, width), np.float32)
+        maps[:, top:bottom, left:right] = part[:, top - y : bottom - y, left - x : right - x]
+    assert maps is not None
+    return maps
+
+
+def _pad(picture: np.ndarray, below: int, beside: int) -> np.ndarray:
+    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3)
+
+
+def _spans(length: int, tile: int) -> list[tuple[int, int, int]]:
+    """For each tile along an axis: where it starts, and the range that is taken from it."""
+    slack = max(0, length - tile)
+    count = 1 + math.ceil(slack / (tile * (1 - OVERLAP)))
+    starts = np.linspace(0, slack, count).round().astype(int)
+    seams = [0, *((starts[1:] + starts[:-1] + tile) // 2).tolist(), length]
+    return list(zip(starts.tolist(), seams[:-1], seams[1:], strict=True))

@@ -1,0 +1,86 @@
+"""One trained bundle, ready to predict."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from ctypes import CDLL
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from retina_monai.errors import InputError
+from retina_monai.imaging.field import Field
+from retina_monai.imaging.grid import Grid
+from retina_monai.imaging.preprocessing import Preprocessing
+from retina_monai.imaging.tiles import predict_picture
+from retina_monai.inference.prediction import Prediction
+from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
+from retina_monai.shipped import bundle_folder
+
+WEIGHTS = {"openvino": ONNX_WEIGHTS, "torch": TORCH_WEIGHTS}
+
+
+class Runtime(Protocol):
+    name: str
+
+    def __call__(self, picture: np.ndarray) -> np.ndarray: ...
+
+
+class Model:
+    """A shipped model by name, or the folder of a run or bundle. Threads may share it.
+
+    Args:
+        name_or_folder: ``"rtnet"``, ``"pcat"``, ``"landmarks"`` or a path.
+        runtime: ``"openvino"``, ``"torch"``, or ``"auto"``: torch where it finds a GPU.
+    """
+
+    def __init__(self, name_or_folder: str | Path, runtime: str = "auto") -> None:
+        if runtime == "auto":
+            runtime = "torch" if _has_gpu() else "openvino"
+        if runtime not in WEIGHTS:
+            raise InputError(f"runtime must be auto, openvino or torch, got {runtime!r}.")
+        self.folder = bundle_folder(name_or_folder)
+        self.spec = ModelSpec.read(self.folder)
+        self.preprocessing = Preprocessing(self.spec.diameter, self.spec.enhancement)
+        weights = self.folder / WEIGHTS[runtime]
+        if not weights.is_file():
+            raise InputError(f"'{self.folder}' has no weights: {WEIGHTS[runtime]} is missing.")
+        self.sha256 = hashlib.sha256(weights.read_bytes()).hexdigest()
+        self._runtime = self._open(runtime, weights)
+        self.runtime_name = self._runtime.name
+        self._lock = threading.Lock()
+
+    def _open(self, runtime: str, weights: Path) -> Runtime:
+        # Importing torch takes longer than segmenting a dozen photographs.
+        if runtime == "torch":
+            from retina_monai.inference.torch_runtime import TorchRuntime
+
+            return TorchRuntime(self.spec, weights)
+        from retina_monai.inference.openvino_runtime import OpenVinoRuntime
+
+        return OpenVinoRuntime(weights)
+
+    def predict(self, pixels: np.ndarray, field: Field) -> Prediction:
+        """Probabilities for an RGB photograph."""
+        return self.predict_prepared(*self.preprocessing(pixels, field))
+
+    def predict_prepared(self, picture: np.ndarray, grid: Grid) -> Prediction:
+        """The same from the result of ``preprocessing``, which models may share."""
+        with self._lock:
+            maps = predict_picture(picture, self._runtime, self.spec.tile)
+        return Prediction(self.spec.classes, self.spec.thresholds, grid, maps * grid.inside)
+
+
+def _has_gpu() -> bool:
+    # Asking for the driver first spares machines without one the import of torch.
+    for driver in ("libcuda.so.1", "nvcuda.dll"):
+        try:
+            CDLL(driver)
+        except OSError:
+            continue
+        import torch
+
+        return torch.cuda.is_available()
+    return False

@@ -1,0 +1,18 @@
+"""Where the bundles that come with the package are."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+#: The bundle that does each task by default.
+SHIPPED = {"vessels": "pcat", "lesions": "rtnet", "landmarks": "landmarks"}
+
+
+def bundle_folder(name_or_folder: str | Path) -> Path:
+    """The folder of a shipped bundle, given its name as a string; anything else is a path."""
+    if name_or_folder not in SHIPPED.values():
+        return Path(name_or_folder)
+    package = Path(__file__).resolve().parent
+    # A wheel carries the bundles inside the package; a clone has them beside it.
+    root = package if (package / "bundles").is_dir() else package.parent
+    return root / "bundles" / name_or_folder

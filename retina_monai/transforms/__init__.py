@@ -1,0 +1,19 @@
+"""MONAI dictionary transforms for training.
+
+Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, width, 3) and ``label``
+(classes, height, width) are uint8: a quarter of the cache, and many times faster to warp.
+"""
+
+from retina_monai.transforms.camera import RandCamerad
+from retina_monai.transforms.crop import RandWarpedCropd
+from retina_monai.transforms.load import LoadRecordd
+from retina_monai.transforms.network_input import ToNetworkInputd
+from retina_monai.transforms.stretch import RandStretchHistogramd
+
+__all__ = [
+    "LoadRecordd",
+    "RandCamerad",
+    "RandStretchHistogramd",
+    "RandWarpedCropd",
+    "ToNetworkInputd",
+]

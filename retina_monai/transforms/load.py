@@ -1,0 +1,86 @@
+"""From a data set's record to a prepared picture and its labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from monai.transforms import Transform
+
+from retina_monai.classes import VESSELS
+from retina_monai.datasets import Record
+from retina_monai.datasets.labels import read_label
+from retina_monai.imaging.field import find_field
+from retina_monai.imaging.grid import Grid
+from retina_monai.imaging.preprocessing import Preprocessing
+from retina_monai.imaging.read import read_photograph
+
+#: A labelled point becomes a disc of this radius, as a share of the field's diameter.
+POINT_RADIUS = 0.04
+ANCHORS_PER_CLASS = 2000
+
+
+class LoadRecordd(Transform):
+    """Read ``data["record"]`` onto the network's grid. This is the step that is cached.
+
+    The result holds ``image``; ``label``, each class's share of each pixel from 0 to 255;
+    ``known``, whether anyone labelled each class; and ``anchors``, points (x, y) on each class.
+
+    Args:
+        classes: the label's channels.
+        diameter: see :class:`~retina_monai.imaging.preprocessing.Preprocessing`.
+        enhancement: likewise.
+        vessel_labeller: if given, vessels follow as one more channel, without anchors. It is
+            called with the pixels and their grid for records that have no vessel mask.
+    """
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        diameter: int,
+        enhancement: str,
+        vessel_labeller: Callable[[np.ndarray, Grid], np.ndarray] | None = None,
+    ) -> None:
+        self.classes = list(classes)
+        self.preprocessing = Preprocessing(diameter, enhancement)
+        self.vessel_labeller = vessel_labeller
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        record: Record = data["record"]
+        pixels = read_photograph(record.image).pixels
+        image, grid = self.preprocessing(pixels, find_field(pixels))
+        channels = [_draw(record, name, grid) for name in self.classes]
+        known = [name in record.classes for name in self.classes]
+        anchors = [_anchors(channel) for channel in channels]
+        if self.vessel_labeller is not None:
+            drawn = VESSELS in record.masks
+            channels.append(
+                _draw(record, VESSELS, grid) if drawn else self.vessel_labeller(pixels, grid)
+            )
+            known.append(True)
+        return {
+            "image": image,
+            "label": np.stack(channels) * grid.inside,
+            "known": np.array(known),
+            "anchors": [points for points in anchors if len(points)],
+        }
+
+
+def _draw(record: Record, name: str, grid: Grid) -> np.ndarray:
+    if source := record.masks.get(name):
+        return grid.to_grid(read_label(source, grid.field.shape).astype(np.uint8) * 255)
+    if point := {"disc_centre": record.disc_centre, "fovea": record.fovea}.get(name):
+        x, y = grid.points_to_grid(np.array(point))
+        rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
+        depth = POINT_RADIUS * grid.diameter - np.hypot(columns - x, rows - y)
+        return (255 * np.clip(depth + 0.5, 0, 1)).astype(np.uint8)
+    return np.zeros(grid.shape, np.uint8)
+
+
+def _anchors(channel: np.ndarray) -> np.ndarray:
+    points = cv2.findNonZero(channel)
+    if points is None:
+        return np.empty((0, 2))
+    return points.reshape(-1, 2)[:: len(points) // ANCHORS_PER_CLASS + 1].copy()
