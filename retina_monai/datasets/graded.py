@@ -1,27 +1,112 @@
 """Photographs with a grade and landmarks in ``labels.csv``, such as IDRiD's parts B and C."""
 
 import csv
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from retina_monai.classes import LESIONS
+from retina_monai.datasets.mask_names import without_extension
 from retina_monai.datasets.record import Record
+from retina_monai.datasets.source import own_source
+from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
+from retina_monai.errors import InputError
+
+_COLUMNS = ("image", "dr_grade", "dme_risk", "disc_x", "disc_y", "fovea_x", "fovea_y", "split")
 
 
 def read_graded(folder: Path) -> list[Record]:
-    if not (folder / "labels.csv").is_file():
+    table = folder / "labels.csv"
+    if not table.is_file() or not (folder / "images").is_dir():
         return []
-    with (folder / "labels.csv").open(newline="", encoding="utf-8-sig") as file:
-        return [
-            Record(
-                name=Path(row["image"]).stem,
-                source="IDRiD_graded",
-                split=row["split"],
-                image=folder / "images" / row["image"],
-                masks=dict.fromkeys(LESIONS) if int(row["dr_grade"]) == 0 else {},
-                grade=int(row["dr_grade"]),
-                oedema_risk=int(row["dme_risk"]),
-                disc_centre=(float(row["disc_x"]), float(row["disc_y"])),
-                fovea=(float(row["fovea_x"]), float(row["fovea_y"])),
-            )
-            for row in csv.DictReader(file)
-        ]
+    records: dict[str, Record] = {}
+    source = own_source(folder)
+    for line, row in _rows(table):
+        try:
+            record = _record(folder, source, row)
+            if records.setdefault(record.name, record) is not record:
+                raise ValueError(f"{row['image']!r} is listed twice")
+        except ValueError as error:
+            raise InputError(f"Line {line} of '{table}': {error}.") from None
+    if not records:
+        raise InputError(f"'{table}' lists no photographs.")
+    return with_validation(list(records.values()))
+
+
+def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Line numbers and cells by column, from the header down, as spreadsheets save them."""
+    try:
+        lines = table.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"'{table}' is not UTF-8 text: save it as 'CSV UTF-8'.") from None
+    start, delimiter, header = _header(table, lines)
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    for raw in reader:
+        line, cells = start + 1 + reader.line_num, [cell.strip() for cell in raw]
+        if not any(cells):
+            continue
+        if len(cells) < len(header) or any(cells[len(header) :]):
+            raise InputError(f"Line {line} of '{table}' has {len(cells)} cells, not {len(header)}.")
+        yield line, dict(zip(header, cells, strict=False))
+
+
+def _header(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    for index, line in enumerate(lines):
+        delimiter = max(",;\t|", key=line.count)
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        header = [cell.strip().lower().replace(" ", "_") for cell in cells]
+        if "image" in header:
+            # All are asked for, since a misspelt "split" would put test photographs into training.
+            if wrong := [column for column in _COLUMNS if header.count(column) != 1]:
+                raise InputError(
+                    f"'{table}' needs one column '{wrong[0]}'; its cells may be blank."
+                )
+            while not header[-1]:
+                header.pop()
+            return index, delimiter, header
+    raise InputError(f"'{table}' has no header with the columns {', '.join(_COLUMNS)}.")
+
+
+def _record(folder: Path, source: str, row: dict[str, str]) -> Record:
+    image = folder / "images" / row["image"]
+    if not image.is_file():
+        raise ValueError(f"the photograph '{image}' does not exist")
+    split = SPLIT_NAMES.get(row["split"].lower() or "train")
+    if split is None:
+        raise ValueError(f"split is {row['split']!r}, not train, validation or test")
+    name, grade = without_extension(Path(row["image"])), _grade(row, "dr_grade", highest=4)
+    return Record(
+        name=name,
+        source="IDRiD_graded" if re.fullmatch(r"IDRiD_\d{3}", name) else source,
+        split=split,
+        image=image,
+        masks=dict.fromkeys(LESIONS) if grade == 0 else {},
+        grade=grade,
+        oedema_risk=_grade(row, "dme_risk", highest=2),
+        disc_centre=_point(row, "disc"),
+        fovea=_point(row, "fovea"),
+    )
+
+
+def _grade(row: dict[str, str], column: str, highest: int) -> int | None:
+    number = _number(row, column)
+    if number is not None and number not in range(highest + 1):
+        raise ValueError(f"{column} is {row[column]!r}, not a whole number from 0 to {highest}")
+    return None if number is None else int(number)
+
+
+def _point(row: dict[str, str], name: str) -> tuple[float, float] | None:
+    x, y = _number(row, f"{name}_x"), _number(row, f"{name}_y")
+    if (x is None) != (y is None):
+        raise ValueError(f"only one of {name}_x and {name}_y is given")
+    return None if x is None or y is None else (x, y)
+
+
+def _number(row: dict[str, str], column: str) -> float | None:
+    text = row[column]
+    if not text:
+        return None
+    # 1,429 and 1.429 are a thousand and more in one country and little over one in the next.
+    if not re.fullmatch(r"-?\d+([.,]\d+)?", text) or re.fullmatch(r"[1-9][.,]\d{3}", text):
+        raise ValueError(f"{column} is {text!r}: write a plain number, such as 1429 or 902.5")
+    return float(text.replace(",", "."))

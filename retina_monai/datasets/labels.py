@@ -1,12 +1,14 @@
 """From records to masks, and the checks that come before a training."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from retina_monai.classes import LESION_NAMES
 from retina_monai.datasets.record import MaskSource, Record
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import read_lesion_map, read_mask
+from retina_monai.imaging.masks import read_label_map, read_mask
 from retina_monai.imaging.read import photograph_size
 
 
@@ -15,14 +17,61 @@ def read_label(source: MaskSource | None, shape: tuple[int, ...]) -> np.ndarray:
     if source is None:
         return np.zeros(shape[:2], bool)
     if source.value is None:
-        return read_mask(source.path)
-    return read_lesion_map(source.path) == source.value
+        mask = read_mask(source.path)
+    else:
+        mask = read_label_map(source.path, source.key) == source.value
+    _check_size(source.path, mask.shape, shape)
+    if source.value is None and np.count_nonzero(mask) > mask.size / 2:
+        raise InputError(
+            f"The mask '{source.path}' marks {mask.mean():.0%} of its photograph. "
+            "Masks must be light on black: is this one inverted, or a field-of-view mask?"
+        )
+    return mask
 
 
 def check_records(records: Iterable[Record]) -> None:
     """Raise unless every mask has its photograph's size. Reads headers only."""
     for record in records:
         size = photograph_size(record.image)
-        for source in record.masks.values():
-            if source and photograph_size(source.path) != size:
-                raise InputError(f"The mask '{source.path}' differs in size from its photograph.")
+        for path in dict.fromkeys(_mask_files(record)):
+            _check_size(path, photograph_size(path), size)
+
+
+def check_classes(records: Sequence[Record], classes: Sequence[str]) -> None:
+    """Raise if a class is empty in the whole training split. Stops at each one's first example."""
+    training = [record for record in records if record.split == "train"]
+    if not training:
+        raise InputError("The data has no photographs in its training split.")
+    for name in classes:
+        if not any(_shows(record, name) for record in training):
+            label = f"'{name}' ({LESION_NAMES[name]})" if name in LESION_NAMES else f"'{name}'"
+            raise InputError(
+                f"The class {label} is empty in all {len(training)} training photographs, "
+                "so it cannot be learnt."
+            )
+
+
+def _shows(record: Record, name: str) -> bool:
+    if name not in record.masks:
+        return name in record.classes  # a point
+    source = record.masks[name]
+    return source is not None and bool(read_label(source, photograph_size(record.image)).any())
+
+
+def _mask_files(record: Record) -> Iterator[Path]:
+    yield from (mask.path for mask in (*record.masks.values(), record.second_observer) if mask)
+    if record.field_mask:
+        yield record.field_mask
+
+
+def _check_size(path: Path, size: tuple[int, ...], photograph: tuple[int, ...]) -> None:
+    (height, width), (expected_height, expected_width) = size, photograph[:2]
+    if (height, width) == (expected_height, expected_width):
+        return
+    message = (
+        f"The size of the mask '{path}' is {width} x {height}, "
+        f"but its photograph's is {expected_width} x {expected_height}."
+    )
+    if (width, height) == (expected_height, expected_width):
+        message += " Masks must fit the photograph as viewers show it, after its EXIF rotation."
+    raise InputError(message)

@@ -1,25 +1,110 @@
 """A user's own ``images/`` and ``masks/``."""
 
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from retina_monai.classes import VESSELS
-from retina_monai.datasets.files import pictures, required_mask
-from retina_monai.datasets.record import MaskSource, Record
-from retina_monai.datasets.splits import validation_names
+from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.datasets.files import pictures, pictures_below, subfolders
+from retina_monai.datasets.label_maps import are_lesion_maps, read_key
+from retina_monai.datasets.mask_names import LESION_MAP, UNNAMED, match_masks, without_extension
+from retina_monai.datasets.record import MaskSource, Record, Split
+from retina_monai.datasets.source import own_source
+from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
+from retina_monai.errors import InputError
+from retina_monai.imaging.masks import Label
 
 
 def read_plain(folder: Path) -> list[Record]:
-    if not (folder / "masks").is_dir():
-        return []
-    images = pictures(folder / "images")
-    validation = validation_names(image.stem for image in images)
-    return [
-        Record(
-            image.stem,
-            folder.name,
-            "validation" if image.stem in validation else "train",
-            image,
-            {VESSELS: MaskSource(required_mask(folder / "masks" / f"{image.stem}.png", image))},
-        )
-        for image in images
+    source = own_source(folder)
+    records: list[Record] = []
+    files: dict[Path, dict[str, Path]] = {}
+    strays: list[Path] = []
+    for prefix, split, images, masks in _parts(folder):
+        photographs = pictures_below(images)
+        matched, unmatched = match_masks(photographs, images, masks)
+        files |= matched
+        strays += unmatched
+        names = _names([photograph.relative_to(images) for photograph in photographs])
+        for name, photograph in zip(names, photographs, strict=True):
+            if not files[photograph]:
+                raise InputError(
+                    f"The mask of '{photograph}' is missing: expected, say, '{masks / name}.png'. "
+                    "A photograph with nothing to mark needs an all-black mask."
+                )
+            records.append(Record(prefix + name, source, split, photograph))
+
+    unnamed = [roles[UNNAMED] for roles in files.values() if UNNAMED in roles]
+    key = read_key(folder) if unnamed else {}
+    unnamed_role = LESION_MAP if key or are_lesion_maps(unnamed) else VESSELS
+    labelled = [
+        replace(record, masks=_sources(files[record.image], unnamed_role, key))
+        for record in records
     ]
+    return with_validation(_with_absent_lesions(labelled, strays))
+
+
+def _parts(folder: Path) -> Iterator[tuple[str, Split, Path, Path]]:
+    """The start of its records' names, the split, and the folders of photographs and masks."""
+    top = _children(folder)
+    if "images" in top and "masks" in top:
+        inner = _children(top["images"])
+        if not inner.keys() & SPLIT_NAMES.keys():
+            yield "", "train", top["images"], top["masks"]
+            return
+        others = [path for name, path in inner.items() if name not in SPLIT_NAMES]
+        if others := others + pictures(top["images"]):
+            raise InputError(f"'{others[0]}' is in no split: move it to train, validation or test.")
+        for name, images in inner.items():
+            yield f"{name}/", SPLIT_NAMES[name], images, top["masks"] / images.name
+        return
+    for name, part in top.items():
+        if name in SPLIT_NAMES and "images" in (inner := _children(part)):
+            yield f"{name}/", SPLIT_NAMES[name], inner["images"], inner.get("masks", part / "masks")
+
+
+def _children(folder: Path) -> dict[str, Path]:
+    return {path.name.lower(): path for path in subfolders(folder)}
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """Without their extensions, unless only those tell them apart."""
+    counts = Counter(map(without_extension, paths))
+    return [name if counts[name := without_extension(p)] == 1 else p.as_posix() for p in paths]
+
+
+def _sources(
+    files: dict[str, Path], unnamed_role: str, key: dict[str, Label]
+) -> dict[str, MaskSource]:
+    sources: dict[str, MaskSource] = {}
+    for role, path in files.items():
+        if role == UNNAMED and key:
+            labels = tuple(key.values())
+            found = {name: MaskSource(path, i, labels) for i, name in enumerate(key, start=1)}
+        elif (role or unnamed_role) == LESION_MAP:
+            found = {name: MaskSource(path, i) for i, name in enumerate(LESIONS, start=1)}
+        else:
+            found = {role or unnamed_role: MaskSource(path)}
+        if twice := sorted(found.keys() & sources.keys()):
+            other = sources[twice[0]].path
+            raise InputError(f"'{other}' and '{path}' both label '{twice[0]}': remove one.")
+        sources |= found
+    return sources
+
+
+def _with_absent_lesions(records: list[Record], strays: list[Path]) -> list[Record]:
+    """A photograph with a mask for one lesion is free of those that only others have masks for."""
+    kinds = [kind for kind in LESIONS if any(kind in record.masks for record in records)]
+    completed = [
+        replace(record, masks={**dict.fromkeys(kinds), **record.masks})
+        if record.masks.keys() & kinds
+        else record
+        for record in records
+    ]
+    # A misspelt file name must not turn a lesion into healthy retina.
+    if strays and completed != records:
+        raise InputError(
+            f"The mask '{strays[0]}' fits no photograph and class: rename or remove it."
+        )
+    return completed

@@ -5,15 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from retina_monai.imaging.masks import Label
+
 Split = Literal["train", "validation", "test"]
 
 
 @dataclass(frozen=True)
 class MaskSource:
-    """Where one class's mask is: a whole file, or the pixels of one ``value`` in a lesion map."""
+    """Where one class's mask is: a whole file, or the pixels of one ``value`` in a label map.
+
+    ``key`` is what stands for the values 1, 2, ... in the file; by default, as in ``lesions.png``.
+    """
 
     path: Path
     value: int | None = None
+    key: tuple[Label, ...] = ()
 
 
 @dataclass(frozen=True)

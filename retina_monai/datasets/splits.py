@@ -1,13 +1,35 @@
-"""Validation photographs for sets that name none."""
+"""Names of the splits, and validation photographs for sets that name none."""
 
 import hashlib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+
+from retina_monai.datasets.record import Record, Split
+
+#: What people call the splits, in lower case.
+SPLIT_NAMES: dict[str, Split] = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
 
 _EYE = re.compile(r"([ _-](left|right|od|os|l|r)|(?<=\d)[lr])$", re.IGNORECASE)
 
 
-def validation_names(names: Iterable[str]) -> set[str]:
+def with_validation(records: list[Record]) -> list[Record]:
+    """The same records; if none is for validation, some of those for training become so."""
+    if any(record.split == "validation" for record in records):
+        return records
+    chosen = _validation_names(record.name for record in records if record.split == "train")
+    return [replace(r, split="validation") if r.name in chosen else r for r in records]
+
+
+def _validation_names(names: Iterable[str]) -> set[str]:
     """A sixth of the names, and at least one unless that would leave none to train on.
 
     Two eyes named alike (``12_left``, ``12_right``) stay together. Choosing by a hash of the name

@@ -1,0 +1,118 @@
+"""Everyday image formats. Pillow reads the headers; the decoder is the one that does it best."""
+
+import re
+import warnings
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from retina_monai.errors import InputError
+from retina_monai.imaging.formats import MAX_PIXELS, checked_size
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
+
+# libjpeg's complaints that mean lost pixels. The others are about padding and odd headers.
+_JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|before marker 0xd", re.I)
+_JPEG_PADDING = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
+
+# Pillow's own guard would warn from 89 megapixels and refuse from 179.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def open_picture(file: BinaryIO) -> Image.Image:
+    """Read the header only."""
+    try:
+        image = Image.open(file, formats=_FORMATS)
+    except Image.DecompressionBombError:
+        raise InputError(f"it is beyond the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise InputError(
+            "it is damaged, or not a JPEG, PNG, TIFF, BMP, PPM, GIF, WebP, NIfTI or DICOM file"
+        ) from None
+    checked_size(image.height, image.width)
+    return image
+
+
+def picture_size(file: BinaryIO) -> tuple[int, int]:
+    """Upright height and width."""
+    image = open_picture(file)
+    # Pillow has already turned a TIFF's size.
+    turned = image.format != "TIFF" and _orientation(image) >= 5
+    return (image.width, image.height) if turned else (image.height, image.width)
+
+
+def read_picture(file: BinaryIO) -> np.ndarray:
+    """Upright grey or RGB pixels, at the file's own depth. Of several frames, the first."""
+    image = open_picture(file)
+    if image.format in ("JPEG", "MPO") and image.mode == "RGB":
+        return _upright(_decode_jpeg(image, _content(file)), _orientation(image))
+    if _is_deep_colour(image):
+        return _decode_deep_colour(_content(file))
+    image = upright_picture(image)
+    return np.array(image if image.mode[0] in "IF" else image.convert("RGB"))
+
+
+def upright_picture(image: Image.Image) -> Image.Image:
+    """Decode, and turn as the EXIF orientation says."""
+    ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def _orientation(image: Image.Image) -> int:
+    # Not image.getexif(): a PNG's decodes the whole file in search of a late EXIF block.
+    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    return orientation if orientation in range(1, 9) else 1
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    if orientation >= 5:
+        pixels = cv2.transpose(pixels)
+    flip = (None, 1, -1, 0)[(orientation - 1) % 4]
+    return pixels if flip is None else cv2.flip(pixels, flip)
+
+
+def _content(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _decode_jpeg(image: Image.Image, content: bytes) -> np.ndarray:
+    """OpenCV and Pillow paint what a damaged JPEG has lost in grey; simplejpeg says so."""
+    try:
+        return simplejpeg.decode_jpeg(content, strict=True)
+    except ValueError as complaint:
+        if _JPEG_DAMAGE.search(str(complaint)) and not _is_padded(content, str(complaint)):
+            raise
+    return np.array(image)
+
+
+def _is_padded(content: bytes, complaint: str) -> bool:
+    """Some cameras pad before the end marker. Other spare bytes show a decoder out of step."""
+    spare = _JPEG_PADDING.search(complaint)
+    if not spare:
+        return False
+    padding = b"\0" * int(spare[1]) + b"\xff\xd9"
+    return int(spare[1]) <= 8 or padding in content
+
+
+def _is_deep_colour(image: Image.Image) -> bool:
+    """Whether the file has more than the eight bits a channel that Pillow would keep."""
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if image.format == "TIFF":
+        return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
+    tiles = getattr(image, "tile", None)
+    if image.format == "PPM":
+        return bool(tiles and tiles[0].codec_name != "raw" and tiles[0].args[-1] > 255)
+    return bool(image.format == "PNG" and tiles and ";16" in tiles[0].args)
+
+
+def _decode_deep_colour(content: bytes) -> np.ndarray:
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if pixels is None:
+        raise ValueError("its pixels cannot be decoded")
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
