@@ -1,6 +1,7 @@
 """Draw what was found on top of the photograph."""
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -11,24 +12,39 @@ from retina_monai.imaging.write import Colour
 #: These stand out on an orange fundus, and from each other with any common colour blindness.
 COLOURS: dict[str, Colour] = {
     "ex": (255, 225, 0),
-    "he": (30, 90, 255),
-    "ma": (90, 255, 235),
+    "he": (50, 60, 255),
+    "ma": (0, 200, 255),
     "se": (255, 255, 255),
-    VESSELS: (20, 30, 70),
+    VESSELS: (0, 105, 100),
+    "landmarks": (255, 255, 255),
 }
 LESION_COLOURS = [COLOURS[kind] for kind in LESIONS]
 
 Outlines = Mapping[str, Sequence[np.ndarray]]
 
-_VESSEL_OPACITY = 0.55
+OVERLAY_SIDE = 2048
+
+_VESSEL_OPACITY = 0.7
 _SUBPIXEL_BITS = 4
+
+
+class Landmarks(Protocol):
+    """Where the optic disc and the fovea are, in the photograph's pixels."""
+
+    @property
+    def disc(self) -> tuple[float, float] | None: ...
+    @property
+    def disc_diameter(self) -> float | None: ...
+    @property
+    def fovea(self) -> tuple[float, float] | None: ...
 
 
 def draw_overlay(
     pixels: np.ndarray,
     vessels: np.ndarray | None = None,
     lesions: np.ndarray | None = None,
-    longest_side: int = 2400,
+    landmarks: Landmarks | None = None,
+    longest_side: int = OVERLAY_SIDE,
 ) -> np.ndarray:
     """Return an RGB picture with the vessels shaded and the lesions outlined.
 
@@ -36,10 +52,11 @@ def draw_overlay(
         pixels: RGB uint8, (height, width, 3). It is left as it is.
         vessels: a mask of the same height and width.
         lesions: a label map of the same height and width, as in ``lesions.png``.
+        landmarks: the optic disc gets a dashed circle and the fovea a cross.
         longest_side: the picture is halved until it is no larger than this.
     """
     outlines = {} if lesions is None else trace_lesions(lesions)
-    return draw_findings(shrink(pixels, longest_side), pixels.shape, vessels, outlines)
+    return draw_findings(shrink(pixels, longest_side), pixels.shape, vessels, outlines, landmarks)
 
 
 def shrink(array: np.ndarray, longest_side: int) -> np.ndarray:
@@ -78,7 +95,11 @@ def trace_lesions(lesions: np.ndarray) -> dict[str, list[np.ndarray]]:
 
 
 def draw_findings(
-    picture: np.ndarray, shape: Sequence[int], vessels: np.ndarray | None, outlines: Outlines
+    picture: np.ndarray,
+    shape: Sequence[int],
+    vessels: np.ndarray | None,
+    outlines: Outlines,
+    landmarks: Landmarks | None,
 ) -> np.ndarray:
     """Draw on a copy of ``picture``, which `shrink` made from a photograph of ``shape``."""
     picture = np.array(picture, order="C")
@@ -87,6 +108,8 @@ def draw_findings(
     scale = max(picture.shape[:2]) / max(shape[:2])
     for kind, contours in outlines.items():
         _outline_lesions(picture, kind, contours, scale)
+    if landmarks is not None:
+        _mark_landmarks(picture, landmarks, scale)
     return picture
 
 
@@ -102,8 +125,7 @@ def _outline_lesions(
     picture: np.ndarray, kind: str, contours: Sequence[np.ndarray], scale: float
 ) -> None:
     side = max(picture.shape[:2])
-    thickness = max(1, round(side / 1200))
-    style = (COLOURS[kind], thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+    style = (COLOURS[kind], _thickness(picture), cv2.LINE_AA, _SUBPIXEL_BITS)
     unit = 1 << _SUBPIXEL_BITS
     scaled = [np.rint(((c + 0.5) * scale - 0.5) * unit).astype(np.int32) for c in contours]
     if kind != "ma":
@@ -113,3 +135,20 @@ def _outline_lesions(
     for contour in scaled:
         (x, y), radius = cv2.minEnclosingCircle(contour)
         cv2.circle(picture, (round(x), round(y)), round(radius + max(2, side / 250) * unit), *style)
+
+
+def _mark_landmarks(picture: np.ndarray, landmarks: Landmarks, scale: float) -> None:
+    colour, thickness = COLOURS["landmarks"], _thickness(picture)
+    if landmarks.disc is not None and landmarks.disc_diameter is not None:
+        centre = [round(value * scale) for value in landmarks.disc]
+        axes = [round(landmarks.disc_diameter * scale / 2)] * 2
+        for angle in range(0, 360, 20):
+            cv2.ellipse(picture, centre, axes, 0, angle, angle + 10, colour, thickness, cv2.LINE_AA)
+    if landmarks.fovea is not None:
+        centre = [round(value * scale) for value in landmarks.fovea]
+        size = max(picture.shape[:2]) // 50
+        cv2.drawMarker(picture, centre, colour, cv2.MARKER_CROSS, size, thickness)
+
+
+def _thickness(picture: np.ndarray) -> int:
+    return 1 + max(picture.shape[:2]) // 1600

@@ -1,0 +1,1 @@
+"""Folders of photographs to a folder of results: naming, resuming, threads and ranks."""

@@ -1,0 +1,35 @@
+"""The names of what `segment` keeps in its output folder."""
+
+import hashlib
+import re
+from pathlib import Path
+
+RESULTS = "results.csv"
+LESION_TABLE = "lesions.csv"
+RUN = "run.json"
+REPORT = "report.html"
+#: These describe a whole run, and are written when it ends.
+SUMMARIES = (RESULTS, LESION_TABLE, RUN, REPORT)
+
+IMAGES = "images"
+REPORT_FILES = "report_files"
+STATE = ".retina-monai"
+RESERVED = (*SUMMARIES, IMAGES, REPORT_FILES)
+
+#: Where results go that would otherwise be lost, as a ``strftime`` pattern.
+EARLIER = "earlier-%Y%m%d-%H%M%S"
+_ANY_EARLIER = re.compile(r"earlier-\d{8}-\d{6}")
+
+
+def key_of(name: str) -> str:
+    """A short stand-in for a photograph's name that is safe in any path or address."""
+    return hashlib.sha256(name.encode()).hexdigest()[:20]
+
+
+def is_output(path: Path) -> bool:
+    """Whether ``path`` is one of the files or folders that some run put at the top of its OUT."""
+    if path.name not in (*RESERVED, STATE) and not _ANY_EARLIER.fullmatch(path.name):
+        return False
+    # A copy made with `cp OUT/*` lacks the hidden folder.
+    signs = ([STATE], [RUN, RESULTS, REPORT])
+    return any(all(path.with_name(name).exists() for name in sign) for sign in signs)

@@ -1,0 +1,70 @@
+"""The files that describe a whole run: two tables, ``run.json`` and the report."""
+
+import json
+import platform
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retina_monai import __version__
+from retina_monai.batch import layout
+from retina_monai.batch.folder import OutputFolder
+from retina_monai.batch.inputs import Inputs
+from retina_monai.batch.outputs import OutputOptions
+from retina_monai.batch.record import STATUSES, Record
+from retina_monai.errors import InputError
+from retina_monai.imaging.write import write_bytes
+from retina_monai.measurements import LESION_COLUMNS
+from retina_monai.report.page import write_page
+from retina_monai.report.table import write_table
+
+
+def describe_run(
+    description: Mapping[str, Any], options: OutputOptions, inputs: Inputs, statuses: Counter[str]
+) -> dict[str, Any]:
+    """The content of ``run.json``, given what `Segmenter.describe` returned."""
+    settings = dict(description)
+    models = settings.pop("models")
+    return {
+        "finished": datetime.now().astimezone().isoformat(timespec="seconds"),
+        "versions": {
+            "retina-monai": __version__,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+            "opencv": cv2.__version__,
+        },
+        "models": models,
+        "settings": settings | asdict(options),
+        "photographs": {status: statuses[status] for status in STATUSES},
+        "passed_over": inputs.passed_over,
+    }
+
+
+def write_summaries(
+    folder: OutputFolder, inputs: Inputs, measurements: Sequence[str], run: Mapping[str, Any]
+) -> None:
+    """Write all four from the photographs' records, holding one record at a time."""
+
+    def records() -> Iterator[Record]:
+        for name, _ in inputs.photographs:
+            if (record := folder.record(name)) is None:
+                raise InputError(
+                    f"The results for {name!r} are not in {str(folder.path)!r}. "
+                    "Several hosts must share the output folder."
+                )
+            yield record
+
+    columns = ["file", "status", "message", *measurements]
+    lesions = ({"file": r.row["file"], **lesion} for r in records() for lesion in r.lesions)
+    rows_by_key = ((layout.key_of(r.row["file"]), r.row) for r in records())
+    with folder.staging() as staged:
+        write_table(staged / layout.RESULTS, columns, (record.row for record in records()))
+        write_table(staged / layout.LESION_TABLE, ["file", *LESION_COLUMNS], lesions)
+        write_bytes(staged / layout.RUN, f"{json.dumps(run, indent=2)}\n".encode())
+        write_page(staged / layout.REPORT, run, columns, rows_by_key, layout.REPORT_FILES)
+        folder.publish(staged)

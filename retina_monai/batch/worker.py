@@ -1,0 +1,112 @@
+"""Bring one photograph's outputs up to date."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import json
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from retina_monai import __version__
+from retina_monai.batch.folder import OutputFolder
+from retina_monai.batch.inputs import Input, as_text
+from retina_monai.batch.outputs import OutputOptions, write_outputs
+from retina_monai.batch.record import FAILED, Record, digest_of
+from retina_monai.errors import InputError
+
+if TYPE_CHECKING:
+    from retina_monai.inference.segmenter import Segmenter
+
+logger = logging.getLogger(__name__)
+
+# These would fail every photograph alike, so they stop the run.
+_DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
+
+
+class Outcome(NamedTuple):
+    name: str
+    status: str
+    message: str
+    reused: bool
+
+
+class Worker:
+    """Call it with an `Input`, from any thread. A photograph's trouble becomes a failed row."""
+
+    def __init__(self, segmenter: Segmenter, folder: OutputFolder, options: OutputOptions) -> None:
+        self._segmenter = segmenter
+        self._folder = folder
+        self._options = options
+        description = segmenter.describe()
+        self._pixel_size_um = description["pixel_size_um"]
+        self._recipe = _recipe_digest(description, [*segmenter.columns], options)
+
+    def __call__(self, photograph: Input) -> Outcome:
+        # Taken first: if the file changes while it is being read, the next run will notice.
+        digest = digest_of(Path(photograph.source))
+        record = self._folder.record(photograph.name)
+        if record is not None and self._is_current(record, digest):
+            return Outcome(photograph.name, record.row["status"], record.row["message"], True)
+
+        record = Record(photograph.source, digest, self._recipe, row={"file": photograph.name})
+        try:
+            record = self._segment(record)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                raise
+            logger.debug("%s failed", photograph.name, exc_info=True)
+            message = _explain(error).replace(as_text(photograph.source), photograph.name)
+            record = replace(record, row={**record.row, "status": FAILED, "message": message})
+            with self._folder.staging() as nothing:
+                self._folder.install(record, nothing)
+        return Outcome(photograph.name, record.row["status"], record.row["message"], False)
+
+    def _is_current(self, record: Record, digest: str | None) -> bool:
+        return (
+            (record.photograph, record.recipe) == (digest, self._recipe)
+            and record.row["status"] != FAILED  # The cause may have passed.
+            and self._folder.is_intact(record)
+        )
+
+    def _segment(self, record: Record) -> Record:
+        source = Path(record.source)
+        if record.photograph is None:
+            raise InputError(f"Cannot be read: {_why_unreadable(source)}.")
+        result = self._segmenter.segment(source)
+        row = {**record.row, "status": result.status, "message": result.message}
+        record = replace(record, row=row | result.measurements, lesions=result.lesion_table)
+        pixel_size_um = self._pixel_size_um or result.photograph.pixel_size_um
+        with self._folder.staging() as staged:
+            write_outputs(staged, row["file"], result, self._options, pixel_size_um)
+            self._folder.install(record, staged)
+        return record
+
+
+def _recipe_digest(description: dict[str, Any], columns: list[str], options: OutputOptions) -> str:
+    # Where the weights lie does not matter, only what they are.
+    models = {task: {**model, "folder": None} for task, model in description["models"].items()}
+    recipe = [__version__, {**description, "models": models}, columns, asdict(options)]
+    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
+
+
+def _why_unreadable(path: Path) -> str:
+    try:
+        path.stat()
+    except OSError as error:
+        return str(error.strerror).lower()
+    if path.is_dir():
+        return "a folder that cannot be listed"
+    return "no permission, or a faulty disk" if path.is_file() else "not a regular file"
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        message = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        message = f"{error.strerror}."
+    else:
+        message = f"Unexpected {type(error).__name__}: {error}"
+    return " ".join(as_text(message).split("\n"))

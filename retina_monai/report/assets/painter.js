@@ -1,0 +1,172 @@
+// Loads one photograph's files and draws them. Positions are in the photograph's own pixels.
+
+const awaitedViews = new Map();
+
+/** Each photograph's view.js calls this. */
+function receiveView(key, view) {
+  awaitedViews.get(key)?.forEach((resolve) => resolve(view));
+  awaitedViews.delete(key);
+}
+
+function loadView(row) {
+  return new Promise((resolve, reject) => {
+    const key = cell(row, "key");
+    awaitedViews.set(key, [...(awaitedViews.get(key) ?? []), resolve]);
+    const script = element("script", { src: viewFile(row, "view.js") });
+    script.onload = script.onerror = () => {
+      script.remove();
+      reject(new Error(viewFile(row, "view.js"))); // too late to matter if the script has answered
+    };
+    document.head.append(script);
+  });
+}
+
+function loadImage(src) {
+  return new Promise((resolve, reject) => {
+    const image = element("img", { src, onload: () => resolve(image), onerror: () => reject(new Error(src)) });
+  });
+}
+
+/** One kind's contours, each with its points (x, y, x, y, ...) and the circle around them. */
+function unpackContours({ lengths, points }) {
+  const values = new Uint16Array(Uint8Array.from(atob(points), (byte) => byte.charCodeAt(0)).buffer);
+  let end = 0;
+  return lengths.map((length) => {
+    const xy = values.subarray(end, (end += 2 * length));
+    let [left, top, right, bottom] = [Infinity, Infinity, 0, 0];
+    for (let i = 0; i < xy.length; i += 2) {
+      [left, right] = [Math.min(left, xy[i]), Math.max(right, xy[i])];
+      [top, bottom] = [Math.min(top, xy[i + 1]), Math.max(bottom, xy[i + 1])];
+    }
+    const radius = Math.hypot(right - left + 1, bottom - top + 1) / 2;
+    return { xy, x: (left + right) / 2, y: (top + bottom) / 2, radius };
+  });
+}
+
+class Painter {
+  static #scratch = document.createElement("canvas");
+
+  /** Fails if any file is missing: a photograph without its marks would pass for a healthy eye. */
+  static async load(row) {
+    const [view, photograph] = await Promise.all([loadView(row), loadImage(viewFile(row, "photograph.jpg"))]);
+    return new Painter(view, photograph, view.vessels && (await loadImage(view.vessels)));
+  }
+
+  constructor(view, photograph, vessels) {
+    Object.assign(this, { view, photograph, vessels, width: view.width, height: view.height });
+    this.contours = Object.entries(view.outlines).map(([kind, packed]) => [kind, unpackContours(packed)]);
+  }
+
+  /**
+   * `camera` puts the point (x, y) in the middle of `canvas` at `scale` canvas pixels per pixel.
+   * `marks` holds the layers to draw, their opacity, the selected lesion and the lines' weight.
+   */
+  paint(canvas, camera, marks) {
+    const context = canvas.getContext("2d");
+    const { scale } = camera;
+    const transform = new DOMMatrix([
+      scale, 0, 0, scale, canvas.width / 2 - camera.x * scale, canvas.height / 2 - camera.y * scale,
+    ]);
+    context.reset();
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.setTransform(transform);
+    // The picture is the photograph halved some times, less any odd last row and column.
+    const { naturalWidth, naturalHeight } = this.photograph;
+    const factor = Math.round(this.width / naturalWidth);
+    context.imageSmoothingQuality = "high";
+    context.drawImage(this.photograph, 0, 0, naturalWidth * factor, naturalHeight * factor);
+    if (this.vessels && marks.layers.has("vessels")) this.#shadeVessels(context, transform, marks.opacity);
+
+    context.setTransform(transform.translate(0.5, 0.5)); // Positions name the middles of pixels.
+    context.globalAlpha = marks.opacity;
+    context.lineJoin = context.lineCap = "round";
+    const unit = marks.weight / scale;
+    const reach = Math.hypot(canvas.width, canvas.height) / 2 / scale + 20 * unit;
+    const inSight = ({ x, y, radius }) => Math.hypot(x - camera.x, y - camera.y) < reach + radius;
+    for (const [kind, contours] of this.contours) {
+      if (!marks.layers.has(kind)) continue;
+      const path = lesionPath(kind, contours.filter(inSight), unit);
+      strokeWithShadow(context, path, colourOf(kind), 1.5 * unit);
+    }
+    if (this.view.landmarks && marks.layers.has("landmarks")) this.#markLandmarks(context, unit);
+    if (marks.selected && marks.layers.has(marks.selected.kind)) {
+      strokeWithShadow(context, bracketPath(marks.selected, unit), "#fff", 2 * unit);
+    }
+  }
+
+  /** A page on disk may not read the mask's pixels, so blending gives (1 - m) photo + m colour. */
+  #shadeVessels(context, transform, opacity) {
+    const { width, height } = context.canvas;
+    const scratch = Object.assign(Painter.#scratch, { width, height }).getContext("2d");
+    const blend = (target, mode, draw) => {
+      target.globalCompositeOperation = mode;
+      draw();
+    };
+    const fill = (colour) => () => {
+      scratch.fillStyle = colour;
+      scratch.fillRect(0, 0, width, height);
+    };
+    const copy = () => context.drawImage(scratch.canvas, 0, 0);
+    scratch.fillRect(0, 0, width, height);
+    scratch.setTransform(transform);
+    scratch.imageSmoothingQuality = "medium";
+    scratch.drawImage(this.vessels, 0, 0);
+    scratch.resetTransform();
+
+    context.save();
+    context.resetTransform();
+    context.globalAlpha = 0.8 * opacity;
+    blend(scratch, "difference", fill("#fff"));
+    blend(context, "multiply", copy);
+    blend(scratch, "difference", fill("#fff"));
+    blend(scratch, "multiply", fill(colourOf("vessels")));
+    blend(context, "lighter", copy);
+    context.restore();
+  }
+
+  #markLandmarks(context, unit) {
+    const { disc, discDiameter, fovea } = this.view.landmarks;
+    if (fovea) {
+      const [[x, y], arm] = [fovea, 9 * unit];
+      const cross = new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`);
+      strokeWithShadow(context, cross, colourOf("landmarks"), 1.5 * unit);
+    }
+    if (disc) {
+      const circle = new Path2D();
+      circle.arc(...disc, discDiameter ? discDiameter / 2 : 9 * unit, 0, 2 * Math.PI);
+      context.setLineDash([6 * unit, 7 * unit]);
+      strokeWithShadow(context, circle, colourOf("landmarks"), 1.5 * unit);
+      context.setLineDash([]);
+    }
+  }
+}
+
+/** Outlines. A microaneurysm is ringed until it is large enough to be seen inside its outline. */
+function lesionPath(kind, contours, unit) {
+  const path = new Path2D();
+  for (const { xy, x, y, radius } of contours) {
+    const ring = kind === "ma" && radius < 12 * unit ? radius + 5 * unit : xy.length === 2 ? radius : 0;
+    if (ring) {
+      path.moveTo(x + ring, y);
+      path.arc(x, y, ring, 0, 2 * Math.PI);
+    } else {
+      path.moveTo(xy[0], xy[1]);
+      for (let i = 2; i <= xy.length; i += 2) path.lineTo(xy[i % xy.length], xy[(i + 1) % xy.length]);
+    }
+  }
+  return path;
+}
+
+const radiusOf = (lesion) => Math.sqrt(lesion.area_px2 / Math.PI);
+
+function bracketPath(lesion, unit) {
+  const [half, arm] = [1.5 * radiusOf(lesion) + 16 * unit, 9 * unit];
+  const corner = (sx, sy) => `M${lesion.x + sx * (half - arm)} ${lesion.y + sy * half}h${sx * arm}v${-sy * arm}`;
+  return new Path2D(corner(1, 1) + corner(1, -1) + corner(-1, 1) + corner(-1, -1));
+}
+
+/** The dark edge keeps a line visible on the bright disc and on exudates. */
+function strokeWithShadow(context, path, colour, width) {
+  Object.assign(context, { strokeStyle: "#0005", lineWidth: 1.9 * width }).stroke(path);
+  Object.assign(context, { strokeStyle: colour, lineWidth: width }).stroke(path);
+}

@@ -1,0 +1,71 @@
+"""``report.html``: one file with its style, scripts and table inside."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from retina_monai.classes import LESION_NAMES
+from retina_monai.imaging.write import atomic
+from retina_monai.report.overlay import COLOURS
+
+_SCRIPTS = ("data.js", "overview.js", "painter.js", "stage.js", "viewer.js", "main.js")
+
+
+def write_page(
+    path: Path,
+    run: Mapping[str, Any],
+    columns: Sequence[str],
+    rows: Iterable[tuple[str, Mapping[str, Any]]],
+    views_folder: str,
+) -> None:
+    """Write the report, one row at a time.
+
+    Args:
+        path: where to write it.
+        run: the content of ``run.json``.
+        columns: the columns of ``results.csv``.
+        rows: each photograph's key and its row. `write_view` wrote to ``views_folder/<key>``.
+        views_folder: relative to the page.
+    """
+    # The page gets passed around: it names the weights, but not where they lie.
+    models = {task: {**model, "folder": None} for task, model in run["models"].items()}
+    header = {
+        "run": {**run, "models": models},
+        "columns": ["key", *columns],
+        "views": views_folder,
+        "lesionNames": LESION_NAMES,
+        "colours": COLOURS,
+    }
+    parts = {
+        "style": _asset("page.css"),
+        "script": "\n".join(map(_asset, _SCRIPTS)),
+        "header": _script_safe_json(header),
+    }
+    before, after = (
+        Template(half).substitute(parts) for half in _asset("page.html").split("$rows")
+    )
+    with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as page:
+        page.write(before)
+        for index, (key, row) in enumerate(rows):
+            values = [key, *(_shortened(row.get(column)) for column in columns)]
+            page.write((",\n" if index else "") + _script_safe_json(values))
+        page.write(after)
+
+
+def _asset(name: str) -> str:
+    return (files("retina_monai.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _script_safe_json(value: object) -> str:
+    """JSON that cannot end its script element, whatever a file is called."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _shortened(value: object) -> object:
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.7g}") if math.isfinite(value) else None
