@@ -18,6 +18,6 @@ def choose_thresholds(model: Model, records: Iterable[Record]) -> dict[str, floa
     pooled = {name: ScoreHistogram() for name in model.spec.classes}
     for record in records:
         case = Case(model, record)
-        for name in case.classes:
+        for name in case.truth:
             pooled[name] += case.histogram(name)
     return {name: histogram.best_threshold() for name, histogram in pooled.items()}

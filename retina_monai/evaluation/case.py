@@ -6,26 +6,37 @@ from functools import cached_property
 
 import numpy as np
 
+from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.imaging.field import find_field
+from retina_monai.imaging.masks import read_mask
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
+from retina_monai.measurements import Landmarks, locate_landmarks
 
 
 class Case:
-    """Predicts as ``segment`` does, and meets the untouched labels at the photograph's size."""
+    """Predicts as ``segment`` does, and meets the untouched labels at the photograph's size.
 
-    def __init__(self, model: Model, record: Record) -> None:
+    Args:
+        model: the model that is scored.
+        record: the photograph and its labels.
+        locator: a landmarks model, for the measurements that need the disc and the fovea.
+    """
+
+    def __init__(self, model: Model, record: Record, locator: Model | None = None) -> None:
         self.record = record
-        self.pixels = read_photograph(record.image).pixels
-        self.field = find_field(self.pixels)
-        self.prediction = model.predict(self.pixels, self.field)
-        #: The model's classes that this photograph has labels for.
-        self.classes = [name for name in self.prediction.classes if name in record.masks]
+        self._locator = locator
+        self._pixels = read_photograph(record.image).pixels
+        self.field = find_field(self._pixels)
+        self.prediction = model.predict(self._pixels, self.field)
+        #: The true masks of those of the model's classes that this photograph has labels for.
         self.truth = {
-            name: read_label(record.masks[name], self.field.shape) for name in self.classes
+            name: read_label(record.masks[name], self.field.shape)
+            for name in self.prediction.classes
+            if name in record.masks
         }
 
     @cached_property
@@ -33,7 +44,23 @@ class Case:
         """The pixels that are scored: the publisher's field of view where there is one."""
         if self.record.field_mask is None:
             return self.field.mask()
-        return read_label(self.record.field_mask, self.field.shape)
+        return read_mask(self.record.field_mask)
+
+    @cached_property
+    def label_map(self) -> np.ndarray:
+        return self.prediction.label_map()
+
+    @cached_property
+    def landmarks(self) -> Landmarks | None:
+        if self._locator is None:
+            return None
+        return locate_landmarks(self._locator.predict(self._pixels, self.field))
+
+    def marked(self, name: str) -> np.ndarray:
+        """One class's mask as ``segment`` writes it. Only lesions compete for a pixel."""
+        if name in LESIONS:
+            return self.label_map == 1 + self.prediction.classes.index(name)
+        return self.prediction.probability(name) >= self.prediction.thresholds[name]
 
     def histogram(self, name: str) -> ScoreHistogram:
         return ScoreHistogram.of(self.prediction.probability(name), self.truth[name], self.inside)

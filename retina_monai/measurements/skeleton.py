@@ -27,15 +27,13 @@ _THINNING = (_removable(_BITS), _removable(np.roll(_BITS, 4, axis=0)))
 
 
 class Skeleton:
-    """Lines one pixel wide, kept as flat indices into a mask with an empty border."""
+    """Lines one pixel wide, made by peeling a mask."""
 
     def __init__(self, mask: np.ndarray) -> None:
-        self._padded = np.pad(mask.astype(bool), 1).view(np.uint8)
+        self._padded = np.pad(np.ascontiguousarray(mask, bool), 1).view(np.uint8)
+        self._offsets = _NEIGHBOURS @ (self._padded.shape[1], 1)
         self._pixels = np.flatnonzero(self._padded.view(bool))
         self._thin()
-
-    def __len__(self) -> int:
-        return self._pixels.size
 
     @property
     def mask(self) -> np.ndarray:
@@ -57,19 +55,37 @@ class Skeleton:
         self._thin()
 
     def _thin(self) -> None:
-        while sum(self._remove(table) for table in _THINNING):
-            pass
+        # A pixel cannot go before one of its neighbours has. Setting those aside until then keeps
+        # the cost in step with the mask's area, however thick its parts are.
+        enclosed = self._codes() == 255
+        buried = np.zeros(self._padded.size, bool)
+        buried[self._pixels[enclosed]] = True
+        self._pixels = self._pixels[~enclosed]
+        changed = True
+        while changed:
+            changed = False
+            for table in _THINNING:
+                removed = self._remove(table)
+                changed |= removed.size > 0
+                self._uncover(removed, buried)
+        self._pixels = np.flatnonzero(self._padded.view(bool))
 
-    def _remove(self, table: np.ndarray) -> int:
+    def _remove(self, table: np.ndarray) -> np.ndarray:
         doomed = table.take(self._codes())
-        self._padded.ravel()[self._pixels[doomed]] = 0
-        self._pixels = self._pixels[~doomed]
-        return int(np.count_nonzero(doomed))
+        removed, self._pixels = self._pixels[doomed], self._pixels[~doomed]
+        self._padded.ravel()[removed] = 0
+        return removed
+
+    def _uncover(self, removed: np.ndarray, buried: np.ndarray) -> None:
+        pixels = [self._pixels]
+        for offset in self._offsets:
+            neighbours = removed + offset
+            pixels.append(neighbours[buried.take(neighbours)])
+            buried[pixels[-1]] = False
+        self._pixels = np.concatenate(pixels)
 
     def _codes(self) -> np.ndarray:
-        width = self._padded.shape[1]
-        corners = self._pixels - width - 1
-        codes = np.zeros(corners.size, np.uint8)
-        for bit, offset in enumerate((_NEIGHBOURS + 1) @ (width, 1)):
-            codes += self._padded.ravel()[offset:].take(corners) * np.uint8(2**bit)
+        codes = np.zeros(self._pixels.size, np.uint8)
+        for bit, offset in enumerate(self._offsets):
+            codes += self._padded.take(self._pixels + offset) * np.uint8(2**bit)
         return codes

@@ -28,7 +28,7 @@ VESSEL_COLUMNS = (
 
 #: The field's diameter on the grid. The lengths below are in its pixels.
 GRID_DIAMETER = 1024
-_SPUR_LENGTH = 6
+_SPUR_LENGTH = 8
 _JUNCTION_REACH = 2
 _SHORTEST_CURVE = 20
 _BOX_SIDES = np.array([4, 8, 16, 32, 64])

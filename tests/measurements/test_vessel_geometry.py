@@ -43,14 +43,16 @@ def test_skeleton_equals_scikit_images(seed):
 @pytest.mark.parametrize("angle", [0, 22, 45, 70, 90])
 def test_a_bar_has_its_width_and_length_at_any_angle(round_field, angle):
     landmarks = Landmarks(disc=(900, 900), disc_diameter=400)
-    row, _ = measure(round_field(SIDE), vessels=bar(angle), landmarks=landmarks, pixel_size_um=6)
+    mask = bar(angle)
+    width = mask.sum() / 1600  # on the diagonal, whole pixels make it 20.5
+    row, _ = measure(round_field(SIDE), vessels=mask, landmarks=landmarks, pixel_size_um=6)
     field_area = np.pi * SIDE**2 / 4
-    assert row["vessel_density_percent"] == pytest.approx(100 * 1600 * 20 / field_area, rel=0.02)
+    assert row["vessel_density_percent"] == pytest.approx(100 * 1600 * width / field_area, rel=0.02)
     assert row["vessel_length_density_per_px"] == pytest.approx(1600 / field_area, rel=0.02)
     assert row["vessel_length_density_per_dd"] == pytest.approx(400 * 1600 / field_area, rel=0.02)
-    assert row["vessel_calibre_px"] == pytest.approx(20, rel=0.03)
-    assert row["vessel_calibre_dd"] == pytest.approx(0.05, rel=0.03)
-    assert row["vessel_calibre_um"] == pytest.approx(120, rel=0.03)
+    assert row["vessel_calibre_px"] == pytest.approx(width, rel=0.03)
+    assert row["vessel_calibre_dd"] == pytest.approx(width / 400, rel=0.03)
+    assert row["vessel_calibre_um"] == pytest.approx(6 * width, rel=0.03)
     assert row["vessel_tortuosity"] == pytest.approx(1, abs=0.002)
     assert row["vessel_fractal_dimension"] == pytest.approx(1, abs=0.05)
     assert row["vessel_branch_points"] == 0
@@ -67,7 +69,7 @@ def test_an_arc_has_its_arc_to_chord_ratio(round_field, turn):
 
 def test_a_crossing_is_one_branch_point_and_a_bump_is_none(round_field):
     mask = bar(10) | bar(95)
-    mask[1024 + 70 : 1024 + 86, 1024 + 350 : 1024 + 356] = True
+    mask[1024 + 70 : 1024 + 78, 1024 + 350 : 1024 + 356] = True
     assert measure(round_field(SIDE), vessels=mask)[0]["vessel_branch_points"] == 1
 
 

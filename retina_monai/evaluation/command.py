@@ -1,0 +1,105 @@
+"""Score weights on labelled photographs. This is what ``make evaluate`` runs."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from retina_monai.batch.ranks import Ranks, joined_ranks
+from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.datasets.default import default_folder
+from retina_monai.errors import InputError
+from retina_monai.evaluation.outputs import prepare_folder, write_outputs
+from retina_monai.evaluation.scoring import score
+from retina_monai.evaluation.selection import DataSet, select_data
+from retina_monai.evaluation.tables import format_table
+from retina_monai.inference.model import WEIGHTS, Model
+from retina_monai.model_spec import INFERENCE_CONFIG
+from retina_monai.shipped import SHIPPED, bundle_folder
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command; the exit code is 2 for input that cannot be used."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with joined_ranks() as ranks:
+            _evaluate(arguments, ranks)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m retina_monai.evaluation", description="Score weights on labelled photographs."
+    )
+    option = parser.add_argument
+    option(
+        "--bundle",
+        choices=list(SHIPPED.values()),
+        default=SHIPPED["lesions"],
+        help="the shipped weights to score (default: %(default)s)",
+    )
+    option("--weights", type=Path, metavar="RUN_FOLDER", help="score this run's weights instead")
+    option(
+        "--data",
+        nargs="+",
+        action="extend",
+        metavar="PATH",
+        help="data sets (default: data/IDRiD, for vessels data/DRIVE, or else the demo set)",
+    )
+    option("--split", choices=["test", "validation"], default="test", help="default: %(default)s")
+    option("--runtime", choices=["auto", *WEIGHTS], default="auto", help="default: %(default)s")
+    option("-o", "--output", type=Path, metavar="DIR", help="default: new, in runs/evaluation")
+    return parser
+
+
+def _evaluate(arguments: argparse.Namespace, ranks: Ranks) -> None:
+    model = Model(arguments.weights or arguments.bundle, arguments.runtime)
+    classes = model.spec.classes
+    folders = arguments.data or [default_folder("DRIVE" if VESSELS in classes else "IDRiD")]
+    data_sets = select_data(folders, classes, arguments.split)
+    locator = _shipped_locator(arguments.runtime) if classes == LESIONS else None
+    if not ranks.leads:
+        for data in data_sets:
+            score(model, data, locator, ranks)
+        return
+
+    print(*_introduction(model, locator, data_sets), sep="\n", flush=True)
+    folder = prepare_folder(arguments.output, model.spec.name)
+    all_scores = []
+    for data in data_sets:
+        all_scores.append(scores := score(model, data, locator, ranks))
+        print(f"\n{data.name}, {data.split} split [95% interval over photographs]")
+        for title, table in scores.tables.items():
+            print(f"\n{format_table(title, table)}", flush=True)
+    write_outputs(folder, model, locator, all_scores)
+    print(f"\nScores, figures of each photograph and plots are in {folder}")
+
+
+def _shipped_locator(runtime: str) -> Model | None:
+    name = SHIPPED["landmarks"]
+    return Model(name, runtime) if (bundle_folder(name) / INFERENCE_CONFIG).is_file() else None
+
+
+def _introduction(model: Model, locator: Model | None, sets: Sequence[DataSet]) -> Iterator[str]:
+    yield (
+        f"Weights: {model.spec.name} in {model.folder} "
+        f"(sha256 {model.sha256[:12]}, {model.runtime_name})"
+    )
+    if model.spec.demo:
+        yield "  These are demo weights: they say nothing of what the network can do."
+    if locator:
+        yield f"  The disc and the fovea come from {locator.folder}."
+    for data in sets:
+        count = f"{len(data.records)} photograph{'s' * (len(data.records) > 1)}"
+        yield f"Data: {data.name} in {data.folder} ({data.split} split, {count})"
+        if data.note:
+            yield f"  {data.note}"
+        if data.split == "validation":
+            yield "  Scores are too high if the weights or thresholds were chosen on this split."
+        if data.is_demo:
+            yield "  This is the drawn demo set, not real eyes. Name data with DATA= or --data."

@@ -1,0 +1,103 @@
+"""Whole photographs against their grades: clean healthy eyes, ranking, and the risk of oedema."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from retina_monai.evaluation.bootstrap import estimate, estimate_mean
+from retina_monai.evaluation.case import Case
+from retina_monai.evaluation.histogram import ratio, roc_area
+from retina_monai.evaluation.section import Figures, Section
+from retina_monai.evaluation.tables import Table
+from retina_monai.measurements import measure
+from retina_monai.measurements.units import Row
+
+REFERABLE_GRADE = 2
+RISKS = (0, 1, 2)
+
+
+def oedema_risk(row: Row) -> int | None:
+    """IDRiD's rule: 0 without hard exudates, 2 with one within a disc diameter of the fovea."""
+    if row["ex_count"] == 0:
+        return 0
+    distance = row.get("ex_fovea_distance_dd")
+    return None if distance is None else 2 if float(distance) <= 1 else 1
+
+
+def ranking_area(samples: np.ndarray) -> np.ndarray:
+    """ROC area of each sample of (score, is positive), ``(samples, photographs, 2)``."""
+    levels = np.unique(samples[..., 0])
+    counts = np.zeros((len(samples), 2, len(levels)))
+    places = samples[..., 1].astype(int), np.searchsorted(levels, samples[..., 0])
+    np.add.at(counts, (np.arange(len(samples))[:, None], *places), 1)
+    return roc_area(counts)
+
+
+def quadratic_kappa(samples: np.ndarray) -> np.ndarray:
+    """Cohen's kappa with squared weights of each sample of pairs, ``(samples, photographs, 2)``."""
+    first, second = np.moveaxis(samples, -1, 0)
+    by_chance = (first**2 + second**2).mean(-1) - 2 * first.mean(-1) * second.mean(-1)
+    return 1 - ratio(((first - second) ** 2).mean(-1), by_chance)
+
+
+class Screening(Section[Figures]):
+    """For photographs with a retinopathy grade. The risk of oedema needs the landmarks model."""
+
+    def observe(self, case: Case) -> tuple[Figures, Figures]:
+        row, lesions = measure(case.field, lesions=case.label_map, landmarks=case.landmarks)
+        figures: Figures = {
+            "grade": case.record.grade,
+            "lesions_marked": len(lesions),
+            "lesion_burden": row["lesion_burden"],
+        }
+        if case.landmarks is not None and case.record.oedema_risk is not None:
+            figures["oedema_risk"] = oedema_risk(row)
+            figures["true_oedema_risk"] = case.record.oedema_risk
+        return figures, figures
+
+    def tables(self, observations: Sequence[Figures]) -> dict[str, Table]:
+        graded = [seen for seen in observations if seen["grade"] is not None]
+        marks = [seen["lesions_marked"] for seen in graded if seen["grade"] == 0]
+        burdens = [(seen["lesion_burden"], seen["grade"] >= REFERABLE_GRADE) for seen in graded]
+        healthy: Table = {
+            "lesions_marked": {
+                "photographs": len(marks),
+                "median": estimate(marks, lambda samples: np.median(samples, axis=1)),
+                "90th_percentile": estimate(marks, lambda s: np.percentile(s, 90, axis=1)),
+            }
+        }
+        referable: Table = {
+            "lesion_burden": {
+                "photographs": len(burdens),
+                "auc_roc": estimate(burdens, ranking_area),
+            }
+        }
+        return {"grade 0": healthy, "grade 2 and up": referable, **_oedema_tables(observations)}
+
+
+def _oedema_tables(observations: Sequence[Figures]) -> dict[str, Table]:
+    pairs = [
+        (seen["true_oedema_risk"], seen["oedema_risk"])
+        for seen in observations
+        if "oedema_risk" in seen
+    ]
+    if not pairs:
+        return {}
+    answered = [pair for pair in pairs if pair[1] is not None]
+    agreement: Table = {
+        "from_exudates": {
+            "photographs": len(pairs),
+            "accuracy": estimate_mean([true == predicted for true, predicted in pairs]),
+            "kappa": estimate(answered, quadratic_kappa),
+        }
+    }
+    confusion: Table = {
+        f"true_{true}": {
+            **{f"predicted_{risk}": pairs.count((true, risk)) for risk in RISKS},
+            "no_landmarks": pairs.count((true, None)),
+        }
+        for true in RISKS
+    }
+    return {"oedema risk": agreement, "oedema counts": confusion}
