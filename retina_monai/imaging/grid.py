@@ -52,8 +52,13 @@ class Grid:
         """Resample a float32 map to the photograph's size; zero outside the field's box."""
         left, top, right, bottom = self.field.box
         result = np.zeros(self.field.shape, np.float32)
-        cv2.resize(values, (right - left, bottom - top), dst=result[top:bottom, left:right])
+        result[top:bottom, left:right] = self.to_box(values)
         return result
+
+    def to_box(self, values: np.ndarray) -> np.ndarray:
+        """Resample a float32 map to the size that the field's box has in the photograph."""
+        left, top, right, bottom = self.field.box
+        return cv2.resize(values, (right - left, bottom - top))
 
     def sample(self, values: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         """What :meth:`to_photograph` gives at some pixels, without resampling the rest."""

@@ -42,7 +42,9 @@ def predict_picture(
 
 
 def _pad(picture: np.ndarray, below: int, beside: int) -> np.ndarray:
-    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3)
+    return cv2.copyMakeBorder(
+        picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3
+    )
 
 
 def _spans(length: int, tile: int) -> list[tuple[int, int, int]]:

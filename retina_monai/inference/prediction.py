@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,16 +27,27 @@ class Prediction:
         """One class's probability at some pixels of the photograph."""
         return self.grid.sample(self.maps[self.classes.index(name)], xs, ys)
 
-    def label_map(self) -> np.ndarray:
-        """uint8 at the photograph's size: 0, or ``i + 1`` for ``classes[i]``.
+    def label_map(self, values: Sequence[int] | None = None) -> np.ndarray:
+        """uint8 at the photograph's size: 0, or each class's value, by default 1, 2, ...
 
         Probabilities are resized before they meet their thresholds; the likelier class wins.
         """
         labels = np.zeros(self.grid.field.shape, np.uint8)
-        best = np.zeros(self.grid.field.shape, np.float32)
-        for value, name in enumerate(self.classes, start=1):
-            probability = self.probability(name)
-            wins = (probability >= self.thresholds[name]) & (probability > best)
-            labels[wins] = value
-            best[wins] = probability[wins]
+        left, top, right, bottom = self.grid.field.box
+        window = labels[top:bottom, left:right]
+        values = values or range(1, len(self.classes) + 1)
+        names = dict(zip(values, self.classes, strict=True))
+        for (value, name), on_grid in zip(names.items(), self.maps, strict=True):
+            if on_grid.max() < self.thresholds[name]:
+                continue
+            probability = self.grid.to_box(on_grid)
+            marked = probability >= self.thresholds[name]
+            # Classes seldom meet, so rivals are looked up pixel by pixel.
+            contested = np.flatnonzero(np.logical_and(marked, window))
+            ys, xs = np.divmod(contested, window.shape[1])
+            for rival in np.unique(window[ys, xs]):
+                y, x = (axis[window[ys, xs] == rival] for axis in (ys, xs))
+                rivals = self.probability_at(names[rival], x + left, y + top)
+                marked[y, x] = probability[y, x] > rivals
+            np.copyto(window, np.uint8(value), where=marked)
         return labels

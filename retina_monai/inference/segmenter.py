@@ -1,0 +1,217 @@
+"""The Python interface: one photograph in; masks, measurements and a status out."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.errors import InputError
+from retina_monai.imaging.field import Field, find_field
+from retina_monai.imaging.quality import assess
+from retina_monai.imaging.read import Photograph, photograph_from_array, read_photograph
+from retina_monai.inference.model import Model
+from retina_monai.inference.prediction import Prediction
+from retina_monai.measurements import (
+    Landmarks,
+    check_pixel_size,
+    columns,
+    locate_landmarks,
+    measure,
+)
+from retina_monai.shipped import SHIPPED
+
+TASK_CLASSES = {
+    "vessels": {VESSELS},
+    "lesions": set(LESIONS),
+    "landmarks": {"disc", "disc_centre", "fovea"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What was found in one photograph. Masks have its size and upright orientation.
+
+    Attributes:
+        status: ``"ok"``, ``"warning"``, or ``"unsuitable"``, which has no masks or numbers.
+        message: why, or a remark such as that the fovea is outside the frame.
+        measurements: by column of ``results.csv``; None where a number would mislead.
+        vessels: True on vessels.
+        lesions: uint8; 0 none, 1 hard exudate, 2 haemorrhage, 3 microaneurysm, 4 soft exudate.
+        lesion_table: the rows of ``lesions.csv``.
+    """
+
+    status: str
+    message: str
+    photograph: Photograph = dataclasses.field(repr=False)
+    field: Field = dataclasses.field(repr=False)
+    measurements: dict[str, Any]
+    vessels: np.ndarray | None = dataclasses.field(default=None, repr=False)
+    lesions: np.ndarray | None = dataclasses.field(default=None, repr=False)
+    lesion_table: list[dict[str, Any]] = dataclasses.field(default_factory=list, repr=False)
+    landmarks: Landmarks | None = None
+    predictions: dict[str, Prediction] = dataclasses.field(default_factory=dict, repr=False)
+
+    def probabilities(self) -> Iterator[tuple[str, np.ndarray]]:
+        """The name and float32 probability map of the vessels and of each kind of lesion."""
+        for task, prediction in self.predictions.items():
+            if task != "landmarks":
+                yield from ((name, prediction.probability(name)) for name in prediction.classes)
+
+
+class Segmenter:
+    """Finds vessels, lesions and landmarks. Make one and reuse it; threads may share it.
+
+    Args:
+        models: which of ``"vessels"``, ``"lesions"`` and ``"landmarks"`` to find; None for all.
+        bundles: folders of runs or bundles, each replacing the shipped model for its task.
+        pixel_size_um: micrometres of retina per pixel, in place of what a DICOM file says.
+        runtime: ``"auto"``, ``"openvino"`` or ``"torch"``.
+
+    Example:
+        >>> result = Segmenter().segment("eye.jpg")  # doctest: +SKIP
+        >>> result.status, result.measurements["lesion_burden"]  # doctest: +SKIP
+    """
+
+    def __init__(
+        self,
+        models: str | Sequence[str] | None = None,
+        bundles: str | Path | Sequence[str | Path] = (),
+        pixel_size_um: float | None = None,
+        runtime: str = "auto",
+    ) -> None:
+        tasks = models.split(",") if isinstance(models, str) else models
+        tasks = list(SHIPPED) if tasks is None else tasks
+        if not tasks or not set(tasks) <= set(SHIPPED):
+            raise InputError(f"models must be among {', '.join(SHIPPED)}, got {models!r}.")
+        given: dict[str, Model] = {}
+        for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
+            model = Model(folder, runtime)
+            task = _task_of(model)
+            if task not in tasks:
+                raise InputError(
+                    f"'{folder}' finds {task}, which is not among the models asked for."
+                )
+            if task in given:
+                raise InputError(f"'{given[task].folder}' and '{folder}' both find {task}.")
+            given[task] = model
+        self.models = {
+            task: given.get(task) or Model(name, runtime)
+            for task, name in SHIPPED.items()
+            if task in tasks
+        }
+        self.pixel_size_um = pixel_size_um
+        self.columns = columns(self.models)
+
+    def describe(self) -> dict[str, Any]:
+        """The weights and settings that results depend on."""
+        models = {
+            task: {
+                "name": model.spec.name,
+                "folder": str(model.folder),
+                "sha256": model.sha256,
+                "demo": model.spec.demo,
+                "runtime": model.runtime_name,
+                "diameter": model.spec.diameter,
+                "enhancement": model.spec.enhancement,
+                "thresholds": model.spec.thresholds,
+            }
+            for task, model in self.models.items()
+        }
+        return {"models": models, "pixel_size_um": self.pixel_size_um}
+
+    def segment(self, source: str | Path | np.ndarray) -> Result:
+        """Segment a file or an RGB array. A file that cannot be read raises ``InputError``."""
+        photograph = (
+            photograph_from_array(source)
+            if isinstance(source, np.ndarray)
+            else read_photograph(source)
+        )
+        field = find_field(photograph.pixels)
+        assessment = assess(photograph.pixels, field)
+        if assessment.status == "unsuitable":
+            blanks = dict.fromkeys(self.columns)
+            return Result("unsuitable", assessment.message, photograph, field, blanks)
+
+        warnings = [assessment.message] if assessment.status == "warning" else []
+        if any(model.spec.demo for model in self.models.values()):
+            warnings.append("demo weights: the findings mean nothing")
+        photograph = self._with_scale(photograph, field, warnings)
+
+        predictions = self._predict(photograph.pixels, field)
+        vessels = (
+            predictions["vessels"].label_map().view(bool) if "vessels" in predictions else None
+        )
+        lesions, confidence, unreliable = None, None, set(assessment.unreliable)
+        if prediction := predictions.get("lesions"):
+            lesions = prediction.label_map([LESIONS.index(name) + 1 for name in prediction.classes])
+            confidence = prediction.probability_at
+            unreliable |= set(LESIONS) - set(prediction.classes)
+        landmarks, remarks = None, []
+        if prediction := predictions.get("landmarks"):
+            landmarks = locate_landmarks(prediction)
+            if photograph.laterality:
+                landmarks = dataclasses.replace(landmarks, side=photograph.laterality)
+            found = {"optic disc": landmarks.disc, "fovea": landmarks.fovea}
+            remarks = [
+                f"the {name} is outside the frame or not visible"
+                for name in found
+                if not found[name]
+            ]
+
+        measurements, lesion_table = measure(
+            field,
+            vessels=vessels,
+            lesions=lesions,
+            landmarks=landmarks,
+            pixel_size_um=photograph.pixel_size_um,
+            confidence=confidence,
+            unreliable=unreliable,
+        )
+        return Result(
+            status="warning" if warnings else "ok",
+            message="; ".join(warnings + remarks),
+            photograph=photograph,
+            field=field,
+            measurements={column: measurements.get(column) for column in self.columns},
+            vessels=vessels,
+            lesions=lesions,
+            lesion_table=lesion_table,
+            landmarks=landmarks,
+            predictions=predictions,
+        )
+
+    def _with_scale(self, photograph: Photograph, field: Field, warnings: list[str]) -> Photograph:
+        """The user's scale must be plausible; a file's is dropped, with a warning, if it is not."""
+        if self.pixel_size_um is not None:
+            check_pixel_size(self.pixel_size_um, field)
+            return dataclasses.replace(photograph, pixel_size_um=self.pixel_size_um)
+        if photograph.pixel_size_um is not None:
+            try:
+                check_pixel_size(photograph.pixel_size_um, field)
+            except InputError as error:
+                warnings.append(f"the file's pixel spacing is not used: {error}")
+                return dataclasses.replace(photograph, pixel_size_um=None)
+        return photograph
+
+    def _predict(self, pixels: np.ndarray, field: Field) -> dict[str, Prediction]:
+        steps = {model.preprocessing for model in self.models.values()}
+        prepared = {step: step(pixels, field) for step in steps}
+        return {
+            task: model.predict_prepared(*prepared[model.preprocessing])
+            for task, model in self.models.items()
+        }
+
+
+def _task_of(model: Model) -> str:
+    classes = set(model.spec.classes)
+    for task, expected in TASK_CLASSES.items():
+        # A lesion model may know only some kinds; the others' measurements stay blank.
+        if classes == expected or (task == "lesions" and classes < expected):
+            return task
+    raise InputError(f"'{model.folder}' finds {', '.join(model.spec.classes)}, which no task uses.")

@@ -1,0 +1,37 @@
+"""The parts that the bundles' ``train.json`` files wire together."""
+
+from retina_monai.training.checkpoints import CheckpointHandler
+from retina_monai.training.data import TrainingData
+from retina_monai.training.devices import AutocastInferer, default_device, parallel, place
+from retina_monai.training.epochs import SeedHandler, TimeBudgetHandler
+from retina_monai.training.losses import (
+    DiceBCELoss,
+    SideOutputLoss,
+    TwoBranchLoss,
+    WeightedCrossEntropyLoss,
+)
+from retina_monai.training.metric import AveragePrecision
+from retina_monai.training.progress import ProgressHandler
+from retina_monai.training.pseudo_labels import VesselLabeller
+from retina_monai.training.tracking import TrackingHandler
+from retina_monai.training.workflow import train
+
+__all__ = [
+    "AutocastInferer",
+    "AveragePrecision",
+    "CheckpointHandler",
+    "DiceBCELoss",
+    "ProgressHandler",
+    "SeedHandler",
+    "SideOutputLoss",
+    "TimeBudgetHandler",
+    "TrackingHandler",
+    "TrainingData",
+    "TwoBranchLoss",
+    "VesselLabeller",
+    "WeightedCrossEntropyLoss",
+    "default_device",
+    "parallel",
+    "place",
+    "train",
+]

@@ -1,0 +1,60 @@
+"""Turn a run's best checkpoint into a standard bundle."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from pathlib import Path
+
+import torch
+from monai.bundle import ConfigParser
+
+from retina_monai.deploy.configs import write_configs
+from retina_monai.deploy.onnx_model import write_onnx
+from retina_monai.evaluation.calibrate import choose_thresholds
+from retina_monai.imaging.write import atomic
+from retina_monai.inference.model import Model
+from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
+from retina_monai.training.checkpoints import BEST
+
+logger = logging.getLogger(__name__)
+
+#: Arguments of a network that say where its training starts, not what it is.
+STARTING_ARGUMENTS = ("pretrained", "encoder_weights")
+
+
+def write_bundle(folder: Path, parser: ConfigParser) -> None:
+    """Write both weight files and the configs, with thresholds chosen on validation."""
+    logger.info("Exporting the best weights and choosing thresholds.")
+    spec = _spec(parser)
+    state = torch.load(folder / BEST, map_location="cpu", weights_only=True)
+    with atomic(folder / TORCH_WEIGHTS) as temporary:
+        torch.save({name: _halved(tensor) for name, tensor in state.items()}, temporary)
+    write_onnx(spec, folder / TORCH_WEIGHTS, folder / ONNX_WEIGHTS)
+    write_configs(folder, spec)
+    chosen = choose_thresholds(Model(folder), parser.get_parsed_content("data").validation)
+    thresholds = {name: float(f"{value:.4g}") for name, value in chosen.items()}
+    write_configs(folder, dataclasses.replace(spec, thresholds=thresholds))
+    logger.info("Thresholds: %s", thresholds)
+
+
+def _spec(parser: ConfigParser) -> ModelSpec:
+    value = parser.get_parsed_content
+    arguments = [name for name in parser["network_def"] if name not in STARTING_ARGUMENTS]
+    return ModelSpec(
+        name=value("name"),
+        classes=tuple(value("classes")),
+        network_def={name: value(f"network_def::{name}") for name in arguments},
+        diameter=value("diameter"),
+        enhancement=value("enhancement"),
+        activation=value("activation"),
+        tile=value("tile"),
+        thresholds=dict.fromkeys(value("classes"), 0.5),
+        demo=value("demo"),
+    )
+
+
+def _halved(tensor: torch.Tensor) -> torch.Tensor:
+    # Norms' statistics are few, and can lie outside fp16's range.
+    wide = tensor.is_floating_point() and tensor.ndim > 1
+    return tensor.contiguous().half() if wide else tensor

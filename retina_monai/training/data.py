@@ -1,0 +1,87 @@
+"""The photographs of one training."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from torch.utils.data import WeightedRandomSampler
+
+from retina_monai.datasets import Record, find_records
+from retina_monai.datasets.default import default_folder
+from retina_monai.datasets.demo import DEMO
+from retina_monai.datasets.labels import check_records, read_label
+from retina_monai.errors import InputError
+from retina_monai.imaging.read import photograph_size
+
+
+class TrainingData:
+    """The training and validation splits of some data sets, checked. Test splits are left out.
+
+    Args:
+        folders: one folder or several; None for ``data/<default>``, or else the demo set.
+        default: name of the data set that the paper uses.
+        classes: what is to be learnt.
+    """
+
+    def __init__(
+        self, folders: str | Sequence[str] | None, default: str, classes: Sequence[str]
+    ) -> None:
+        if folders is None:
+            folders = str(default_folder(default))
+        # The command line turns a folder called 2024 into a number.
+        named = folders if isinstance(folders, list | tuple) else [folders]
+        self.folders = [Path(str(folder)).expanduser().absolute() for folder in named]
+        records = find_records(self.folders, classes)
+        self.training = [record for record in records if record.split == "train"]
+        self.validation = [record for record in records if record.split == "validation"]
+        self.demo = all(record.source == DEMO for record in records)
+        if not self.training or not self.validation:
+            raise InputError(
+                f"Training needs photographs to learn from and to validate on, but {self}."
+            )
+        check_records(self.training + self.validation)
+        for name in classes:
+            if not any(_shows(record, name) for record in self.training):
+                raise InputError(
+                    f"No training photograph has any {name!r} marked, so it cannot be learnt. "
+                    "Add masks that show it, or leave it out of --classes."
+                )
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.training)} for training and {len(self.validation)} for validation "
+            f"are in {', '.join(map(str, self.folders))}"
+        )
+
+    @staticmethod
+    def items(records: Sequence[Record]) -> list[dict[str, Record]]:
+        """Records as the dictionaries that MONAI's data sets hold."""
+        return [{"record": record} for record in records]
+
+    def sampler(self, count: int, shares: Mapping[str, float]) -> WeightedRandomSampler:
+        """Draw ``count`` training photographs an epoch.
+
+        Each data set named in ``shares`` gets that share of the draws, whatever its size. The
+        others divide the rest, photograph by photograph.
+        """
+        sizes = Counter(record.source for record in self.training)
+        if missing := sorted(set(shares) - set(sizes)):
+            raise InputError(
+                f"The recipe draws from {', '.join(missing)}, but --dataset_dir holds only "
+                f"{', '.join(sizes)}. Add the data, or change --shares."
+            )
+        others = sum(size for source, size in sizes.items() if source not in shares)
+        rest = (1 - sum(shares.values())) / max(others, 1)
+        weights = [
+            shares[record.source] / sizes[record.source] if record.source in shares else rest
+            for record in self.training
+        ]
+        return WeightedRandomSampler(weights, count)
+
+
+def _shows(record: Record, name: str) -> bool:
+    if name in record.masks:
+        return bool(read_label(record.masks[name], photograph_size(record.image)).any())
+    return name in record.classes

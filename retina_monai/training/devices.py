@@ -1,0 +1,99 @@
+"""Where and in which precision a network trains."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from monai.data import MetaTensor
+from monai.inferers import Inferer, sliding_window_inference
+from torch import Tensor, nn
+
+from retina_monai.imaging.tiles import OVERLAP
+from retina_monai.inference.torch_runtime import load_weights
+from retina_monai.model_spec import TORCH_WEIGHTS
+from retina_monai.shipped import bundle_folder
+
+
+def default_device() -> torch.device:
+    """This process's GPU if there is one, and otherwise the CPU."""
+    if torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    return torch.device("cpu")
+
+
+def place(network: nn.Module, device: torch.device, weights: str | None = None) -> nn.Module:
+    """Move a network to its device, channels last; optionally start from a bundle's weights."""
+    if weights is not None:
+        path = Path(weights)
+        load_weights(network, path if path.is_file() else bundle_folder(weights) / TORCH_WEIGHTS)
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def parallel(network: nn.Module, device: torch.device) -> nn.Module:
+    """Under ``torchrun``, average the network's gradients over the processes."""
+    if not dist.is_initialized():
+        return network
+    return nn.parallel.DistributedDataParallel(
+        network, device_ids=[device] if device.type == "cuda" else None
+    )
+
+
+@contextmanager
+def process_group() -> Iterator[None]:
+    """Join the other processes that ``torchrun`` started, if any."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield
+        return
+    if torch.cuda.is_available():
+        torch.cuda.set_device(default_device())
+    dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
+
+
+def rank() -> int:
+    return dist.get_rank() if dist.is_initialized() else 0
+
+
+def from_first_process(value: Any) -> Any:
+    """The value that rank 0 passed."""
+    shared = [value]
+    if dist.is_initialized():
+        dist.broadcast_object_list(shared)
+    return shared[0]
+
+
+class AutocastInferer(Inferer):
+    """Call the network channels last, in bf16 on CPUs that have it, and return fp32 logits.
+
+    The engines' ``amp`` covers GPUs only.
+
+    Args:
+        mixed_precision: False keeps fp32.
+        tile: side of the sliding window; None for the whole picture.
+    """
+
+    def __init__(self, mixed_precision: bool = True, tile: int | None = None) -> None:
+        self.bfloat16 = mixed_precision and torch.cpu._is_avx512_bf16_supported()
+        self.tile = tile
+
+    def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Tensor:
+        def forward(images: Tensor) -> Tensor:
+            with torch.autocast("cpu", enabled=self.bfloat16):
+                return network(images.contiguous(memory_format=torch.channels_last)).float()
+
+        # A MetaTensor would be tracked, slowly, through every layer.
+        images = inputs.as_tensor() if isinstance(inputs, MetaTensor) else inputs
+        if self.tile is None:
+            return forward(images)
+        logits = sliding_window_inference(images, self.tile, 4, forward, OVERLAP, "gaussian")
+        assert isinstance(logits, Tensor)
+        return logits

@@ -1,0 +1,113 @@
+"""Record a training in MLflow."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ignite.engine import Engine, Events
+from mlflow import MlflowClient
+from mlflow.telemetry import set_telemetry_client
+from monai.engines import Evaluator, SupervisedTrainer
+
+from retina_monai.imaging.enhance import NEUTRAL
+from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
+from retina_monai.imaging.write import write_bytes
+from retina_monai.inference.torch_runtime import activate
+from retina_monai.report.overlay import draw_overlay
+from retina_monai.training.recipe import TRAIN_CONFIG
+
+LOCAL_STORE = Path("runs/mlflow.db")
+#: Names the MLflow run that a resumed training goes on with.
+TRACKING_FILE = "mlflow.json"
+
+
+class TrackingHandler:
+    """Log the recipe, the curves and a validation photograph beside its labels.
+
+    The store is ``MLFLOW_TRACKING_URI``, or else ``runs/mlflow.db``. MONAI's handler finds its run
+    by name and cannot log pictures; this one keeps the run's identifier in the run's folder.
+    """
+
+    def __init__(self, folder: str, evaluator: Evaluator) -> None:
+        self.folder = Path(folder)
+        self.evaluator = evaluator
+        self.recipe = json.loads((self.folder / TRAIN_CONFIG).read_bytes())
+
+    def attach(self, engine: Engine) -> None:
+        engine.add_event_handler(Events.STARTED, self._open)
+        engine.add_event_handler(Events.EPOCH_COMPLETED, self._log_epoch)
+        engine.add_event_handler(Events.COMPLETED, self._close)
+        engine.add_event_handler(Events.EXCEPTION_RAISED, self._fail)
+        self.evaluator.add_event_handler(Events.ITERATION_COMPLETED(once=1), self._log_sample)
+
+    def _open(self) -> None:
+        # MLflow reports usage to its makers, through a client made when MONAI imported it.
+        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+        set_telemetry_client()
+        path = self.folder / TRACKING_FILE
+        if not path.is_file():
+            write_bytes(path, json.dumps(self._create_run()).encode())
+        link = json.loads(path.read_bytes())
+        self.client = MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or link["local_store"])
+        self.run_id = link["run_id"]
+        self.client.update_run(self.run_id, status="RUNNING")
+
+    def _create_run(self) -> dict[str, str]:
+        local_store = f"sqlite:///{LOCAL_STORE.absolute().as_posix()}"
+        named_store = os.environ.get("MLFLOW_TRACKING_URI")
+        artifacts = None if named_store else (LOCAL_STORE.absolute().parent / "mlflow").as_uri()
+        client = MlflowClient(named_store or local_store)
+        name = self.recipe["name"] + ("-demo" if self.recipe["demo"] else "")
+        found = client.get_experiment_by_name(name)
+        experiment = found.experiment_id if found else client.create_experiment(name, artifacts)
+        run_id = client.create_run(experiment, run_name=self.folder.name).info.run_id
+        for key, value in self.recipe.items():
+            if _is_knob(value):
+                client.log_param(run_id, key, value)
+        client.log_artifact(run_id, str(self.folder / TRAIN_CONFIG))
+        return {"run_id": run_id, "local_store": local_store}
+
+    def _log_epoch(self, engine: SupervisedTrainer) -> None:
+        values = {**engine.state.metrics, "learning_rate": engine.optimizer.param_groups[0]["lr"]}
+        if self.evaluator.state.epoch == engine.state.epoch:
+            values.update(self.evaluator.state.metrics)
+        for name, value in values.items():
+            self.client.log_metric(self.run_id, name, value, step=engine.state.epoch)
+
+    def _log_sample(self, evaluator: Evaluator) -> None:
+        output, classes = evaluator.state.output, self.recipe["classes"]
+        image = output["image"][0].permute(1, 2, 0).cpu().numpy()
+        pixels = np.ascontiguousarray(image * LEVELS_PER_UNIT + NEUTRAL, np.uint8)
+        predicted = activate(output["pred"][:, : len(classes)], self.recipe["activation"])
+        pair = [
+            _draw(pixels, maps[0, : len(classes)].cpu().numpy())
+            for maps in (output["label"], predicted)
+        ]
+        name = f"truth_and_prediction/epoch_{evaluator.state.epoch:04d}.jpg"
+        self.client.log_image(self.run_id, np.hstack(pair), artifact_file=name)
+
+    def _close(self, engine: Engine) -> None:
+        finished = engine.state.epoch == engine.state.max_epochs
+        self.client.set_terminated(self.run_id, "FINISHED" if finished else "SCHEDULED")
+
+    def _fail(self, error: BaseException) -> None:
+        if hasattr(self, "run_id"):
+            stopped = isinstance(error, KeyboardInterrupt)
+            self.client.set_terminated(self.run_id, "KILLED" if stopped else "FAILED")
+        raise error
+
+
+def _is_knob(value: Any) -> bool:
+    """Whether a recipe's entry is a setting, as opposed to wiring."""
+    return not any(mark in json.dumps(value) for mark in ('"_target_"', '"$', '"@'))
+
+
+def _draw(pixels: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    marked = maps.max(axis=0) >= 0.5
+    if len(maps) == 1:
+        return draw_overlay(pixels, vessels=marked)
+    return draw_overlay(pixels, lesions=((maps.argmax(axis=0) + 1) * marked).astype(np.uint8))

@@ -1,0 +1,110 @@
+"""The ``training`` entry of every bundle: check, train, and leave a bundle behind."""
+
+from __future__ import annotations
+
+import json
+import logging
+import secrets
+import shlex
+import time
+from pathlib import Path
+
+import torch
+from monai.bundle import ConfigParser
+
+from retina_monai.allocator import keep_freed_memory
+from retina_monai.errors import InputError
+from retina_monai.imaging.write import write_bytes
+from retina_monai.training.bundle import write_bundle
+from retina_monai.training.checkpoints import LAST
+from retina_monai.training.devices import from_first_process, process_group, rank
+from retina_monai.training.recipe import TRAIN_CONFIG, Recipe, resolve_knobs, running_recipe
+
+logger = logging.getLogger(__name__)
+
+NO_STARTING_WEIGHTS = {"initial_weights": None, "encoder_weights": None, "pretrained": False}
+
+
+def train() -> Path:
+    """Run the recipe that ``monai.bundle run`` was given, and return the run's folder."""
+    keep_freed_memory()
+    try:
+        with process_group():
+            return _train(running_recipe())
+    except Exception as error:
+        # MONAI wraps an error once for every component around it, but lets an exit through.
+        if message := _users_mistake(error):
+            raise SystemExit(f"error: {message}") from None
+        raise
+
+
+def _train(recipe: Recipe) -> Path:
+    folder = (
+        Path(recipe["output_dir"]) if recipe["resume"] else from_first_process(_new_folder(recipe))
+    )
+    parser = ConfigParser({**recipe, "output_dir": str(folder)})
+    torch.manual_seed(parser.get_parsed_content("seed"))
+    if recipe["resume"] and (folder / LAST).is_file():
+        # The checkpoint replaces them, and they may have moved or be out of reach.
+        for source, nothing in NO_STARTING_WEIGHTS.items():
+            if source in parser:
+                parser[source] = nothing
+
+    data = parser.get_parsed_content("data")
+    logger.info("Photographs: %s.", data)
+    if data.demo:
+        logger.warning(
+            "DEMO: a small network on generated pictures. Use --dataset_dir for real data."
+        )
+    # Whatever can be wrong with the network or the data shows before the run's folder exists.
+    for part in ("network", "train::dataloader", "validate::dataloader"):
+        parser.get_parsed_content(part)
+    if rank() == 0 and not recipe["resume"]:
+        stored = {
+            **resolve_knobs(parser),
+            "dataset_dir": [str(path) for path in data.folders],
+            "time_budget": None,
+            "output_dir": None,
+        }
+        (folder / "checkpoints").mkdir(parents=True)
+        write_bytes(folder / TRAIN_CONFIG, json.dumps(stored, indent=4).encode())
+
+    trainer = parser.get_parsed_content("train::trainer")
+    logger.info("Training on %s into %s", trainer.state.device, folder)
+    trainer.run()
+    if rank() == 0:
+        write_bundle(folder, parser)
+        _print_next_steps(folder, data.folders, trainer.state.epoch < trainer.state.max_epochs)
+    return folder
+
+
+def _new_folder(recipe: Recipe) -> Path:
+    if recipe["output_dir"] is None:
+        unique = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        return Path("runs", recipe["name"], unique).absolute()
+    folder = Path(str(recipe["output_dir"])).expanduser().absolute()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"--output_dir '{folder}' is not empty. To go on with it, use --resume.")
+    return folder
+
+
+def _print_next_steps(folder: Path, data: list[Path], paused: bool) -> None:
+    run = shlex.quote(str(folder))
+    if paused:
+        config = shlex.quote(str(folder / TRAIN_CONFIG))
+        print("Paused. To go on:")
+        print(f"  python -m monai.bundle run training --config_file {config} --resume {run}")
+    print("To score the best weights and to use them:")
+    for path in data:
+        print(f"  make evaluate WEIGHTS={run} DATA={shlex.quote(str(path))}")
+    print(f"  retina-monai segment PHOTOGRAPHS -o OUT --bundle {run}")
+
+
+def _users_mistake(error: BaseException | None) -> str | None:
+    while error is not None:
+        if isinstance(error, InputError):
+            return str(error)
+        if isinstance(error, TypeError) and "unexpected keyword argument" in str(error):
+            return f"The recipe has a misspelt argument: {error}."
+        error = error.__cause__
+    return None
