@@ -150,7 +150,11 @@ class _Walk:
     def _file(self, path: Path, real_folder: Path) -> Iterator[Path]:
         if not self._first_visit(real_folder / path.name):
             return
-        if is_photograph_file(path):
+        try:
+            worth_trying = is_photograph_file(path)
+        except OSError:
+            worth_trying = True  # Its failed row will say why it cannot be looked at.
+        if worth_trying:
             yield path
         else:
             self.passed_over += 1

@@ -120,7 +120,7 @@ def _work_through(
     with tqdm(
         desc="Segmenting" if ranks.count == 1 else f"Segmenting (rank 0 of {ranks.count})",
         total=len(photographs),
-        unit=" photographs",
+        bar_format="{l_bar}{bar}| {n}/{total} [{elapsed} gone, {remaining} left]",
         smoothing=0.05,
         mininterval=0.2 if sys.stderr.isatty() else 30,  # A log file keeps every update.
         disable=not ranks.leads,

@@ -9,12 +9,12 @@ import numpy as np
 from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.imaging.write import Colour
 
-#: These stand out on an orange fundus, and from each other with any common colour blindness.
+#: These stand out on an orange fundus, and from each other with red-green colour blindness.
 COLOURS: dict[str, Colour] = {
     "ex": (255, 225, 0),
-    "he": (50, 60, 255),
-    "ma": (0, 200, 255),
-    "se": (255, 255, 255),
+    "he": (0, 200, 255),
+    "ma": (255, 255, 255),
+    "se": (50, 60, 255),
     VESSELS: (0, 105, 100),
     "landmarks": (255, 255, 255),
 }
@@ -151,4 +151,4 @@ def _mark_landmarks(picture: np.ndarray, landmarks: Landmarks, scale: float) -> 
 
 
 def _thickness(picture: np.ndarray) -> int:
-    return 1 + max(picture.shape[:2]) // 1600
+    return 1 if max(picture.shape[:2]) < 1600 else 2

@@ -118,3 +118,10 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "exit codes" in done.stdout
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.usefixtures("segment")
+def test_demo_segments_the_built_in_photograph(out, results, capsys):
+    assert main(["demo", "-o", str(out)]) == 0
+    assert [row["status"] for row in results().values()] == ["ok"]
+    assert capsys.readouterr().out.endswith(f"Report: {out / 'report.html'}\n")

@@ -64,9 +64,12 @@ class Viewer {
     if (!this.#painter) return;
     const { width, height } = this.#painter;
     const scale = PRINT_SIDE / Math.max(width, height);
-    [canvas.width, canvas.height] = [width * scale, height * scale];
+    const size = { width: width * scale, height: height * scale };
+    // A canvas in the page is printed as drawing commands, and PDF lacks their blend modes.
+    const bitmap = new OffscreenCanvas(size.width, size.height);
     const marks = { ...this.#marks(), selected: null, weight: 1.8 };
-    this.#painter.paint(canvas, { x: width / 2, y: height / 2, scale }, marks);
+    this.#painter.paint(bitmap, { x: width / 2, y: height / 2, scale }, marks);
+    Object.assign(canvas, size).getContext("2d").drawImage(bitmap, 0, 0);
   }
 
   #setPainter(painter, notice) {
