@@ -27,6 +27,7 @@ def segment(monkeypatch, out):
         run.seen = []
         return main(["segment", *map(str, arguments), "-o", str(out)])
 
+    run.seen = []
     for name, module in MODULE.items():
         monkeypatch.setitem(sys.modules, name, module)
     monkeypatch.setattr(StandIn, "before", lambda _, path: run.seen.append(path.name))
