@@ -1,7 +1,7 @@
 """MONAI dictionary transforms for training.
 
-Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, width, 3) and ``label``
-(classes, height, width) are uint8: a quarter of the cache, and many times faster to warp.
+Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, width, 3) and
+``label`` (classes, height, width) are uint8: a quarter of the cache, and many times faster to warp.
 """
 
 from retina_monai.transforms.camera import RandCamerad
