@@ -6,7 +6,7 @@ from retina_monai.errors import InputError
 
 
 def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    """Types must match too: on a command line ``false`` is a string, and so is true."""
+    """Types must match too: ``--pretrained false`` arrives as a string, which is truthy."""
     if not any(type(value) is type(choice) and value == choice for choice in choices):
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 

@@ -5,6 +5,10 @@ import math
 import torch
 from torch import nn
 
+#: Roughly the share of a fundus photograph that is vessel, and that is one kind of lesion.
+VESSEL_PRIOR = 0.1
+LESION_PRIOR = 0.01
+
 
 class SubPixelLogits(nn.Conv2d):
     """A 1x1 convolution that gives each cell's ``scale`` x ``scale`` pixels their own logits.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, pad
+from torch.nn.functional import conv2d
 
 from retina_monai.networks.pcat.drop_block import drop_norm_relu
 
@@ -25,34 +25,33 @@ class PartConvolution(nn.Module):
     weight is theirs on the diagonal and zero elsewhere. The result is the same.
     """
 
-    layout: Tensor
+    positions: Tensor
 
     def __init__(self, channels: int, convolutions: Sequence[tuple[int, int]]) -> None:
         super().__init__()
         part = channels // len(convolutions)
         self.groups = len(convolutions) if part >= 16 else 1
-        self.padding = max(kernel for kernel, _ in convolutions) // 2
-        size = 2 * self.padding + 1
-        # Which weight each element of the joint kernel is, counting from 1; 0 stands for zero.
-        layout = torch.zeros(channels, channels // self.groups, size, size, dtype=torch.long)
-        weights: list[Tensor] = []
-        count = 0
+        size = max(kernel for kernel, _ in convolutions)
+        self.kernel_shape = [channels, channels // self.groups, size, size]
+        self.kernel_elements = math.prod(self.kernel_shape)
+        joint = torch.arange(self.kernel_elements).view(self.kernel_shape)
+        weights, positions = [], []  # each group's weights, and where they lie in the joint kernel
         for index, (kernel, groups) in enumerate(convolutions):
             span = part // math.gcd(groups, part)
             window = slice((size - kernel) // 2, (size + kernel) // 2)
-            for first in range(index * part, (index + 1) * part, span):
-                column = first % layout.shape[1]
-                block = layout[first : first + span, column : column + span, window, window]
-                block.copy_(torch.arange(block.numel()).view(block.shape) + count + 1)
-                count += block.numel()
-                bound = (span * kernel**2) ** -0.5  # as nn.Conv2d starts
+            bound = (span * kernel**2) ** -0.5  # as nn.Conv2d starts
+            for row in range(index * part, (index + 1) * part, span):
+                column = row % joint.shape[1]
+                block = joint[row : row + span, column : column + span, window, window]
+                positions.append(block.flatten())
                 weights.append(torch.empty(block.numel()).uniform_(-bound, bound))
         self.weight = nn.Parameter(torch.cat(weights))
-        self.register_buffer("layout", layout, persistent=False)
+        self.register_buffer("positions", torch.cat(positions), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        kernel = pad(self.weight, [1, 0])[self.layout]
-        return conv2d(x, kernel, padding=self.padding, groups=self.groups)
+        kernel = self.weight.new_zeros(self.kernel_elements).scatter(0, self.positions, self.weight)
+        padding = self.kernel_shape[-1] // 2
+        return conv2d(x, kernel.view(self.kernel_shape), padding=padding, groups=self.groups)
 
 
 class GroupingAttention(nn.Module):

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from retina_monai.networks.head import SubPixelLogits
+from retina_monai.networks.head import VESSEL_PRIOR, SubPixelLogits
 from retina_monai.networks.pcat.drop_block import drop_norm_relu
-
-VESSEL_PRIOR = 0.1
 
 
 class SideOutputs(nn.Module):

@@ -1,5 +1,4 @@
-"""RTNet, for lesions: "RTNet: Relation Transformer Network for Diabetic Retinopathy Multi-lesion
-Segmentation"."""
+"""RTNet, the relation transformer network for diabetic retinopathy multi-lesion segmentation."""
 
 from retina_monai.networks.rtnet.model import RTNet
 

@@ -31,7 +31,8 @@ class GlobalTransformerBlock(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         attention, value = self.attend(features)
-        return features + self.embed((value * attention).sum(dim=(2, 3), keepdim=True))
+        context = (value * attention).sum(dim=(2, 3), keepdim=True)
+        return features + self.embed(context.to(features.dtype))
 
 
 def global_block_of_kind(kind: str, channels: int, stride: int) -> nn.Module:

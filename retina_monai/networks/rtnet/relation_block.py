@@ -28,6 +28,12 @@ class RelationHead(nn.Module):
         batch, width, rows, columns = query.shape
         return self.embed(gathered.reshape(batch, rows, columns, width).permute(0, 3, 1, 2))
 
+    def attention(self, target: Tensor, source: Tensor, row: int, column: int) -> Tensor:
+        """The weights ``(B, h, w)`` that one position of ``target`` gives to ``source``."""
+        query = self.query(target)[:, :, row, column, None, None]
+        scores = (self.key_value(source).chunk(2, dim=1)[0] * query).sum(dim=1)
+        return scores.flatten(1).softmax(dim=1).reshape(scores.shape)
+
 
 def _tokens(features: Tensor) -> Tensor:
     """``(B, 1, positions, C)``, contiguous: the shape that the fused kernels need."""
