@@ -18,7 +18,9 @@ _VESSEL_TINT = (0.80, 0.58, 0.70)
 _DISC_TINT = (1.30, 1.90, 1.90)
 
 
-def draw_eye(seed: int, shape: tuple[int, int]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def draw_eye(
+    seed: int, shape: tuple[int, int], healthy: bool = False
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """An RGB uint8 photograph of ``shape``, and bool masks of its vessels, disc and lesions."""
     rng = np.random.default_rng(seed)
     height, width = shape
@@ -44,7 +46,7 @@ def draw_eye(seed: int, shape: tuple[int, int]) -> tuple[np.ndarray, dict[str, n
 
     free = (distance(centre) < 0.88) & (distance(disc) > 0.25) & ~masks[VESSELS]
     for name, (count, size, tint) in _LESIONS.items():
-        masks[name] = _spots(rng, free, count, max(1.5, size * radius))
+        masks[name] = _spots(rng, free, 0 if healthy else count, max(1.5, size * radius))
         free &= ~masks[name]
         _tint(pixels, masks[name], tint)
 

@@ -1,4 +1,4 @@
-"""Ophthalmic Photography DICOM. Nothing about the patient is parsed, so nothing can be passed on."""
+"""Ophthalmic Photography DICOM. Nothing about the patient is taken from it, even for errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -20,7 +20,7 @@ from retina_monai.imaging.write import Colour
 Label = int | Colour
 
 #: The palette of ``lesions.png``, in the order of ``LESIONS``.
-LESION_COLOURS: tuple[Colour, ...] = ((255, 225, 0), (30, 90, 255), (90, 255, 235), (255, 255, 255))
+LESION_COLOURS: tuple[Colour, ...] = ((255, 225, 0), (0, 200, 255), (255, 255, 255), (50, 60, 255))
 
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 _WHITE_NUMBER = LESION_COLOURS.index(_WHITE) + 1
@@ -67,9 +67,8 @@ def read_label_map(path: str | Path, key: Sequence[Label] = ()) -> np.ndarray:
     for value, label in enumerate(key, start=1):
         labels[drawing.where(label)] = value
     if not (known | (labels > 0)).all():
-        raise InputError(
-            f"'{path}' holds {drawing.describe()}, but the classes are {', '.join(map(_name, key))}."
-        )
+        expected = ", ".join(map(_name, key))
+        raise InputError(f"'{path}' holds {drawing.describe()}, but the classes are {expected}.")
     return labels
 
 
@@ -131,10 +130,11 @@ class _Drawing:
         return ()
 
     def content(self) -> MaskContent:
+        if len(self.colours) == 1 and not self.foreground().any():
+            return MaskContent("either")
         key = self.lesion_key()
         if key == LESION_COLOURS:
-            empty = set(self.colours.values()) == {_BLACK}
-            return MaskContent("either" if empty else "lesion map")
+            return MaskContent("lesion map")
         if key:
             palette = {value: colour for value, colour in self.colours.items() if value}
             return MaskContent("lesion map" if max(self.colours) > 1 else "either", palette)
