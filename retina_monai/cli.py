@@ -6,6 +6,7 @@ Each command imports what it needs when it runs, so that ``--help`` answers at o
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,8 @@ from retina_monai import __version__
 from retina_monai.errors import InputError
 
 MODELS = ("vessels", "lesions", "landmarks")
+#: No camera is outside this range. Each photograph is checked more closely once it is read.
+_PIXEL_SIZES_UM = (0.1, 1000.0)
 
 
 class Exit(IntEnum):
@@ -159,7 +162,7 @@ def _add_segment_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--pixel-size-um",
-        type=float,
+        type=_micrometres,
         metavar="X",
         help="micrometres of retina per pixel, for measurements in micrometres "
         "(default: what a DICOM file says, otherwise none)",
@@ -170,6 +173,16 @@ def _folder(text: str) -> Path:
     if not text:  # an unset shell variable, which Path would take for the working directory
         raise argparse.ArgumentTypeError("the folder's name is empty")
     return Path(text)
+
+
+def _micrometres(text: str) -> float:
+    least, most = _PIXEL_SIZES_UM
+    with suppress(ValueError):
+        if least <= float(text) <= most:
+            return float(text)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a number of micrometres per pixel from {least:g} to {most:g}"
+    )
 
 
 def _model_names(text: str) -> list[str]:

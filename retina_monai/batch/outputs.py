@@ -22,13 +22,11 @@ class OutputOptions:
     format: Literal["png", "nifti"] = "png"
 
 
-def write_outputs(
-    root: Path, name: str, result: Result, options: OutputOptions, pixel_size_um: float | None
-) -> None:
+def write_outputs(root: Path, name: str, result: Result, options: OutputOptions) -> None:
     """Write the masks, the overlay and the viewer's files of photograph ``name`` under ``root``."""
     images = root / layout.IMAGES / name
     viewer = root / layout.REPORT_FILES / layout.key_of(name)
-    nifti = options.format == "nifti"
+    nifti, pixel_size_um = options.format == "nifti", result.photograph.pixel_size_um
 
     vessels_png = None
     if result.vessels is not None:

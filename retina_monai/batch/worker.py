@@ -40,9 +40,7 @@ class Worker:
         self._segmenter = segmenter
         self._folder = folder
         self._options = options
-        description = segmenter.describe()
-        self._pixel_size_um = description["pixel_size_um"]
-        self._recipe = _recipe_digest(description, [*segmenter.columns], options)
+        self._recipe = _recipe_digest(segmenter.describe(), segmenter.columns, options)
 
     def __call__(self, photograph: Input) -> Outcome:
         # Taken first: if the file changes while it is being read, the next run will notice.
@@ -78,9 +76,8 @@ class Worker:
         result = self._segmenter.segment(source)
         row = {**record.row, "status": result.status, "message": result.message}
         record = replace(record, row=row | result.measurements, lesions=result.lesion_table)
-        pixel_size_um = self._pixel_size_um or result.photograph.pixel_size_um
         with self._folder.staging() as staged:
-            write_outputs(staged, row["file"], result, self._options, pixel_size_um)
+            write_outputs(staged, row["file"], result, self._options)
             self._folder.install(record, staged)
         return record
 

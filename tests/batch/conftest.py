@@ -1,8 +1,7 @@
 import csv
-import sys
 
 import pytest
-from stand_in import MODULE, StandIn, paint
+from stand_in import StandIn, paint
 
 from retina_monai.cli import main
 
@@ -28,8 +27,7 @@ def segment(monkeypatch, out):
         return main(["segment", *map(str, arguments), "-o", str(out)])
 
     run.seen = []
-    for name, module in MODULE.items():
-        monkeypatch.setitem(sys.modules, name, module)
+    monkeypatch.setattr("retina_monai.inference.segmenter.Segmenter", StandIn)
     monkeypatch.setattr(StandIn, "before", lambda _, path: run.seen.append(path.name))
     return run
 

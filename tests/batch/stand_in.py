@@ -6,6 +6,7 @@ Run as a script, this is the `retina-monai` command with that Segmenter.
 import os
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -62,7 +63,7 @@ class StandIn:
 
     def segment(self, path):
         self.before(path)
-        photograph = read_photograph(path)
+        photograph = replace(read_photograph(path), pixel_size_um=self.pixel_size_um)
         field = find_field(photograph.pixels)
         blue = photograph.pixels[..., 2]
         masks = {kind: blue == LESION_BLUES[kind] for kind in LESIONS}
@@ -89,9 +90,6 @@ class StandIn:
         )
 
 
-MODULE = {"retina_monai.inference.segmenter": SimpleNamespace(Segmenter=StandIn)}
-
-
 def _before_in_a_process(_, path):
     print(f"segmenting {path.name}\n", end="", flush=True)
     if name := os.environ.get(f"SIGNAL_AT_{path.stem}"):
@@ -100,8 +98,9 @@ def _before_in_a_process(_, path):
 
 if __name__ == "__main__":
     from retina_monai.cli import main
+    from retina_monai.inference import segmenter
 
     signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs start without it.
-    sys.modules.update(MODULE)
+    segmenter.Segmenter = StandIn
     StandIn.before = _before_in_a_process
     sys.exit(main())

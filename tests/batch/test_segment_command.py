@@ -107,10 +107,19 @@ def test_a_bad_path_is_an_error_and_writes_nothing(
     assert not out.exists()
 
 
-def test_a_misspelt_model_is_quoted(capsys):
+@pytest.mark.parametrize(
+    ("option", "complaint"),
+    [
+        ("--models=vessels,lesion", "'lesion' is not one of"),
+        ("--pixel-size-um=0.004", "'0.004' is not a number of micrometres"),
+        ("--pixel-size-um=nan", "'nan' is not a number of micrometres"),
+        ("--out=", "name is empty"),
+    ],
+)
+def test_a_bad_option_is_quoted(capsys, option, complaint):
     with pytest.raises(SystemExit, match="2"):
-        main(["segment", "x", "-o", "y", "--models", "vessels,lesion"])
-    assert "'lesion' is not one of" in capsys.readouterr().err
+        main(["segment", "x", "-o", "y", option])
+    assert complaint in capsys.readouterr().err
 
 
 def test_help_imports_nothing_heavy():
