@@ -26,9 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with joined_ranks() as ranks:
             _evaluate(arguments, ranks)
-    except InputError as error:
+    except (InputError, ConnectionError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     return 0
 
 

@@ -35,7 +35,7 @@ def cl_dice(tally: np.ndarray) -> np.ndarray:
 
 
 AREA_SCORES = {"dice": _share([TP, TP], [TP, TP, FP, FN]), "iou": _share([TP], [TP, FP, FN])}
-VESSEL_SCORES = {
+VESSEL_SCORES: dict[str, Statistic] = {
     "dice": AREA_SCORES["dice"],
     "sensitivity": _share([TP], [TP, FN]),
     "specificity": _share([TN], [TN, FP]),
@@ -61,7 +61,10 @@ class Overlap(Section[Tallies]):
 
     def __init__(self, classes: Sequence[str]) -> None:
         self._lines = VESSELS in classes
-        self._scores = VESSEL_SCORES if self._lines else AREA_SCORES
+
+    @property
+    def _scores(self) -> dict[str, Statistic]:
+        return VESSEL_SCORES if self._lines else AREA_SCORES
 
     def observe(self, case: Case) -> tuple[Tallies, Figures]:
         tallies = {

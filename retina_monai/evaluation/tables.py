@@ -49,6 +49,6 @@ def _format_number(number: float) -> str:
         return "-"
     if isinstance(number, int) or abs(number) >= 100:
         return f"{number:.0f}"
-    if 0 < abs(number) < 0.01:
+    if 1e-9 < abs(number) < 0.01:
         return f"{number:.2g}"
     return f"{number:.3f}" if abs(number) <= 1 else f"{number:.1f}"

@@ -45,15 +45,11 @@ class MacularGrid:
         cells = np.rint(grid.points_to_grid(points)).astype(int)
         seen = ((cells >= 0) & (cells < grid.shape[::-1])).all(axis=1)
         seen[seen] = grid.inside[cells[seen, 1], cells[seen, 0]]
-        divisions = [(RINGS, self.ring(*points.T))]
+        rings, quadrants = self.ring(*points.T), self.quadrant(*points.T)
+        members = {name: rings == index for index, name in enumerate(RINGS)}
         if self.side:
-            divisions.append((QUADRANTS, self.quadrant(*points.T)))
-        return {
-            name
-            for names, indices in divisions
-            for index, name in enumerate(names)
-            if seen[indices == index].mean() >= 0.5
-        }
+            members |= {name: quadrants == index for index, name in enumerate(QUADRANTS)}
+        return {name for name, member in members.items() if seen[member].mean() >= 0.5}
 
     def _radius(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         return np.sqrt((xs - self.fovea[0]) ** 2 + (ys - self.fovea[1]) ** 2) / self.disc_diameter
