@@ -47,8 +47,8 @@ def _format_cell(cell: Cell) -> str:
 def _format_number(number: float) -> str:
     if not math.isfinite(number):
         return "-"
-    if isinstance(number, int) or abs(number) >= 100:
+    if isinstance(number, int) or abs(number) >= 99.95:
         return f"{number:.0f}"
     if 1e-9 < abs(number) < 0.01:
         return f"{number:.2g}"
-    return f"{number:.3f}" if abs(number) <= 1 else f"{number:.1f}"
+    return f"{number:.3f}" if abs(number) <= 1 else f"{number:#.3g}"

@@ -26,9 +26,10 @@ VESSEL_COLUMNS = (
     "vessel_fractal_dimension",
 )
 
-#: The field's diameter on the grid. The lengths below are in its pixels.
+#: The field's diameter on the grid. The lengths and areas below are in its pixels.
 GRID_DIAMETER = 1024
 _SPUR_LENGTH = 8
+_LARGEST_PINHOLE = 50
 _JUNCTION_REACH = 2
 _SHORTEST_CURVE = 20
 _BOX_SIDES = np.array([4, 8, 16, 32, 64])
@@ -44,7 +45,7 @@ class VesselTree:
         marked = mask.astype(bool, copy=False).view(np.uint8)
         coverage = grid.to_grid(marked * np.uint8(255)) * grid.inside
         self._area = cv2.sumElems(coverage)[0] / 255
-        self._mask = coverage >= _LEAST_COVERAGE
+        self._mask = _without_pinholes(coverage >= _LEAST_COVERAGE)
 
     def measure(self, units: Units) -> Row:
         """The values of ``VESSEL_COLUMNS``; without a vessel, calibre and shape are left out."""
@@ -80,6 +81,17 @@ class VesselTree:
     @cached_property
     def _distance_map(self) -> np.ndarray:
         return cv2.distanceTransform((~self._mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+
+
+def _without_pinholes(mask: np.ndarray) -> np.ndarray:
+    """Around a hole in a vessel, as its light reflex leaves, the centre line would fork twice."""
+    filled = mask.astype(np.uint8)
+    outlines, hierarchy = cv2.findContours(filled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index, outline in enumerate(outlines):
+        is_hole = hierarchy[0, index, 3] >= 0
+        if is_hole and cv2.contourArea(outline) <= _LARGEST_PINHOLE:
+            cv2.fillPoly(filled, [outline], (1,))
+    return filled.view(bool)
 
 
 def _segments(skeleton: np.ndarray, junctions: np.ndarray) -> np.ndarray:

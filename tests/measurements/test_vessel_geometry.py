@@ -67,9 +67,10 @@ def test_an_arc_has_its_arc_to_chord_ratio(round_field, turn):
     assert row["vessel_tortuosity"] == pytest.approx((2 * np.pi / 3) / np.sqrt(3), rel=0.01)
 
 
-def test_a_crossing_is_one_branch_point_and_a_bump_is_none(round_field):
+def test_a_crossing_is_one_branch_point_and_a_bump_or_a_pinhole_is_none(round_field):
     mask = bar(10) | bar(95)
     mask[1024 + 70 : 1024 + 78, 1024 + 350 : 1024 + 356] = True
+    mask[1024 - 72 : 1024 - 68, 1024 - 402 : 1024 - 394] = False
     assert measure(round_field(SIDE), vessels=mask)[0]["vessel_branch_points"] == 1
 
 
