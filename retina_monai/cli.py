@@ -13,8 +13,8 @@ from pathlib import Path
 
 from retina_monai import __version__
 from retina_monai.errors import InputError
+from retina_monai.shipped import SHIPPED
 
-MODELS = ("vessels", "lesions", "landmarks")
 #: No camera is outside this range. Each photograph is checked more closely once it is read.
 _PIXEL_SIZES_UM = (0.1, 1000.0)
 
@@ -139,7 +139,7 @@ def _add_segment_arguments(parser: argparse.ArgumentParser) -> None:
         "--models",
         type=_model_names,
         metavar="LIST",
-        help=f"which to run, with commas between (default: {','.join(MODELS)})",
+        help=f"which to run, with commas between (default: {','.join(SHIPPED)})",
     )
     parser.add_argument(
         "--probabilities",
@@ -188,9 +188,9 @@ def _micrometres(text: str) -> float:
 def _model_names(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",")]
     for name in names:
-        if name not in MODELS:
-            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(MODELS)}")
-    return [name for name in MODELS if name in names]
+        if name not in SHIPPED:
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(SHIPPED)}")
+    return [name for name in SHIPPED if name in names]
 
 
 def _segment(options: argparse.Namespace) -> Exit:
