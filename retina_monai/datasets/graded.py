@@ -107,6 +107,8 @@ def _number(row: dict[str, str], column: str) -> float | None:
     if not text:
         return None
     # 1,429 and 1.429 are a thousand and more in one country and little over one in the next.
-    if not re.fullmatch(r"-?\d+([.,]\d+)?", text) or re.fullmatch(r"[1-9][.,]\d{3}", text):
+    if not re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d\d?)?", text, re.ASCII) or re.fullmatch(
+        r"[1-9][.,]\d{3}", text
+    ):
         raise ValueError(f"{column} is {text!r}: write a plain number, such as 1429 or 902.5")
     return float(text.replace(",", "."))

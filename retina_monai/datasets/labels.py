@@ -1,11 +1,10 @@
 """From records to masks, and the checks that come before a training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from retina_monai.classes import LESION_NAMES
 from retina_monai.datasets.record import MaskSource, Record
 from retina_monai.errors import InputError
 from retina_monai.imaging.masks import read_label_map, read_mask
@@ -35,27 +34,6 @@ def check_records(records: Iterable[Record]) -> None:
         size = photograph_size(record.image)
         for path in dict.fromkeys(_mask_files(record)):
             _check_size(path, photograph_size(path), size)
-
-
-def check_classes(records: Sequence[Record], classes: Sequence[str]) -> None:
-    """Raise if a class is empty in the whole training split. Stops at each one's first example."""
-    training = [record for record in records if record.split == "train"]
-    if not training:
-        raise InputError("The data has no photographs in its training split.")
-    for name in classes:
-        if not any(_shows(record, name) for record in training):
-            label = f"'{name}' ({LESION_NAMES[name]})" if name in LESION_NAMES else f"'{name}'"
-            raise InputError(
-                f"The class {label} is empty in all {len(training)} training photographs, "
-                "so it cannot be learnt."
-            )
-
-
-def _shows(record: Record, name: str) -> bool:
-    if name not in record.masks:
-        return name in record.classes  # a point
-    source = record.masks[name]
-    return source is not None and bool(read_label(source, photograph_size(record.image)).any())
 
 
 def _mask_files(record: Record) -> Iterator[Path]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from typing import BinaryIO, Literal
 
 import numpy as np
 import pydicom
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, get_decoder
 
 from retina_monai.errors import InputError
 from retina_monai.imaging.formats import checked_size
+from retina_monai.imaging.picture import read_picture
 
 # A fundus camera's pixel covers 2 to 30 µm. Exporters that do not know write 0 or 1 mm.
 _PLAUSIBLE_PIXEL_UM = (0.5, 200.0)
@@ -35,6 +38,9 @@ def read_dicom(file: BinaryIO) -> tuple[np.ndarray, Literal["L", "R"] | None, fl
         syntax = dataset.file_meta.TransferSyntaxUID
         if not get_decoder(syntax).is_available:
             raise InputError(f"its compression, {syntax.name}, needs: pip install python-gdcm")
+        if syntax == pydicom.uid.JPEGBaseline8Bit:
+            # Only as a check: pydicom would paint what a damaged JPEG has lost in grey.
+            read_picture(BytesIO(get_frame(dataset.PixelData, 0, number_of_frames=1)))
         pixels = dataset.pixel_array  # converts YBR to RGB
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             pixels = apply_color_lut(pixels, dataset)
@@ -43,10 +49,9 @@ def read_dicom(file: BinaryIO) -> tuple[np.ndarray, Literal["L", "R"] | None, fl
 
 @contextmanager
 def _discreet_errors() -> Iterator[None]:
-    """pydicom's errors and its checks of values quote the file's text, which may be a name."""
+    """pydicom's errors quote the file's text, which may be a name."""
     try:
-        with pydicom.config.disable_value_validation():
-            yield
+        yield
     except (InputError, MemoryError):
         raise
     except NotImplementedError:

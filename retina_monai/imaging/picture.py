@@ -1,7 +1,9 @@
 """Everyday image formats. Pillow reads the headers; the decoder is the one that does it best."""
 
 import re
+import struct
 import warnings
+from io import BytesIO
 from typing import BinaryIO
 
 import cv2
@@ -14,9 +16,9 @@ from retina_monai.imaging.formats import MAX_PIXELS, checked_size
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
 
-# libjpeg's complaints that mean lost pixels. The others are about padding and odd headers.
-_JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|before marker 0xd", re.I)
-_JPEG_PADDING = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
+# libjpeg's complaints that mean lost pixels, and the one that may.
+_JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST", re.IGNORECASE)
+_JPEG_SPARE_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
 
 # Pillow's own guard would warn from 89 megapixels and refuse from 179.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -51,20 +53,25 @@ def read_picture(file: BinaryIO) -> np.ndarray:
     if image.format in ("JPEG", "MPO") and image.mode == "RGB":
         return _upright(_decode_jpeg(image, _content(file)), _orientation(image))
     if _is_deep_colour(image):
-        return _decode_deep_colour(_content(file))
+        return _decode_deep_colour(image, _content(file))
     image = upright_picture(image)
     return np.array(image if image.mode[0] in "IF" else image.convert("RGB"))
 
 
 def upright_picture(image: Image.Image) -> Image.Image:
     """Decode, and turn as the EXIF orientation says."""
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()
+    if _orientation(image) > 1:
+        ImageOps.exif_transpose(image, in_place=True)
     return image
 
 
 def _orientation(image: Image.Image) -> int:
-    # Not image.getexif(): a PNG's decodes the whole file in search of a late EXIF block.
-    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    try:
+        # Not image.getexif(): a PNG's decodes the whole file in search of a late EXIF block.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    except (SyntaxError, struct.error):  # broken EXIF, which viewers ignore too
+        return 1
     return orientation if orientation in range(1, 9) else 1
 
 
@@ -85,18 +92,20 @@ def _decode_jpeg(image: Image.Image, content: bytes) -> np.ndarray:
     try:
         return simplejpeg.decode_jpeg(content, strict=True)
     except ValueError as complaint:
-        if _JPEG_DAMAGE.search(str(complaint)) and not _is_padded(content, str(complaint)):
+        if _means_damage(str(complaint), image, content):
             raise
     return np.array(image)
 
 
-def _is_padded(content: bytes, complaint: str) -> bool:
-    """Some cameras pad before the end marker. Other spare bytes show a decoder out of step."""
-    spare = _JPEG_PADDING.search(complaint)
+def _means_damage(complaint: str, image: Image.Image, content: bytes) -> bool:
+    """Cameras write odd headers and padding. Other spare bytes show a decoder out of step."""
+    spare = _JPEG_SPARE_BYTES.search(complaint)
     if not spare:
-        return False
-    padding = b"\0" * int(spare[1]) + b"\xff\xd9"
-    return int(spare[1]) <= 8 or padding in content
+        return bool(_JPEG_DAMAGE.search(complaint))
+    count, marker = int(spare[1]), int(spare[2], 16)
+    follows_pixels = 0xD0 <= marker <= 0xD9 or "progressive" in image.info
+    padded = count <= 8 or bytes(count) + bytes([0xFF, marker]) in content
+    return follows_pixels and not padded
 
 
 def _is_deep_colour(image: Image.Image) -> bool:
@@ -111,7 +120,11 @@ def _is_deep_colour(image: Image.Image) -> bool:
     return bool(image.format == "PNG" and tiles and ";16" in tiles[0].args)
 
 
-def _decode_deep_colour(content: bytes) -> np.ndarray:
+def _decode_deep_colour(image: Image.Image, content: bytes) -> np.ndarray:
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
+        import tifffile  # OpenCV scrambles channels that are stored one after another
+
+        return _upright(np.dstack(list(tifffile.imread(BytesIO(content)))), _orientation(image))
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if pixels is None:
         raise ValueError("its pixels cannot be decoded")

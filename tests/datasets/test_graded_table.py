@@ -32,7 +32,7 @@ def test_only_healthy_eyes_label_lesions(tmp_path):
     "text",
     [
         f"{HEADER}\na.jpg,3,2,1429,902.5,747,985,test",
-        f"\ufeff{HEADER.upper()}\r\n\r\n a.jpg , 3.0, 2, 1429, 902.5, 747, 985, Test\r\n,,,,,,,\r\n",
+        f"\ufeff{HEADER.upper()}\r\n\r\n a.jpg , 3.0, 2, 1429, 902.5, 747, 985, Test\r\n,,,\r\n",
         f"Grades;;\n{HEADER.replace(',', ';')};\na.jpg;3;2;1429;902,5;747;985;test;",
     ],
 )

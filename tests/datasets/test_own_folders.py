@@ -16,7 +16,7 @@ from PIL import Image
 
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record, find_records
-from retina_monai.datasets.labels import check_classes, check_records, read_label
+from retina_monai.datasets.labels import check_records, read_label
 from retina_monai.datasets.splits import with_validation
 from retina_monai.errors import InputError
 from retina_monai.imaging.masks import LESION_COLOURS
@@ -84,7 +84,7 @@ def test_key_names_the_classes(folder, picture, labels):
     del key["se"]
     (folder / "classes.json").write_text(json.dumps(key))
     with pytest.raises(InputError, match="but the classes are"):
-        check_classes(find_records(folder, ["ex"]), ["ex"])
+        assert_labels(folder, LESIONS[:3])
 
 
 @pytest.mark.parametrize(
@@ -225,10 +225,4 @@ def test_mask_fits_the_upright_photograph(folder):
 def test_inverted_mask(folder):
     save(folder / "masks" / "a.png", ~MASKS["vessels"])
     with pytest.raises(InputError, match="inverted"):
-        check_classes(find_records(folder, []), ["vessels"])
-
-
-def test_class_that_is_empty_throughout(folder):
-    save(folder / "masks" / "a.png", LESION_MAP * (LESION_MAP != 3))
-    with pytest.raises(InputError, match=r"'ma' \(microaneurysms\) is empty"):
-        check_classes(find_records(folder, LESIONS), LESIONS)
+        assert_labels(folder, ["vessels"])

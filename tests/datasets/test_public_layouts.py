@@ -8,7 +8,7 @@ import pytest
 
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
-from retina_monai.datasets.labels import check_classes, check_records, read_label
+from retina_monai.datasets.labels import check_records, read_label
 from retina_monai.errors import InputError
 from retina_monai.imaging.masks import read_mask
 from retina_monai.imaging.read import read_photograph
@@ -40,7 +40,6 @@ def test_layout_is_recognised_and_read(tmp_path, write, source, classes, counts,
     assert splits(records) == counts
     assert find_records(str(tmp_path), classes) == records, "from the folder above"
     check_records(records)
-    check_classes(records, classes)
 
     record = next(record for record in records if record.name == name)
     found = read_photograph(record.image).pixels

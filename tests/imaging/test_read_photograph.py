@@ -7,6 +7,7 @@ import nibabel
 import numpy as np
 import pydicom
 import pytest
+import tifffile
 from layouts import SHAPE, eye, save
 from PIL import Image, ImageOps
 from pydicom import uid
@@ -35,6 +36,7 @@ def assert_reads_as(path, expected=PIXELS, tolerance=0):
     assert is_photograph_file(path)
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize(
     ("kind", "mode", "options", "tolerance"),
     [
@@ -79,6 +81,18 @@ def test_sixteen_bits_with_alpha_or_grey(tmp_path):
     (tmp_path / "a.png").write_bytes(cv2.imencode(".png", opaque)[1].tobytes())
     assert_reads_as(tmp_path / "a.png")
     assert_reads_as(save(tmp_path / "b.png", deep[..., 0]), PIXELS[..., [0, 0, 0]])
+
+
+def test_sixteen_bits_stored_channel_by_channel(tmp_path):
+    planes = PIXELS.transpose(2, 0, 1) * np.uint16(16)
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+    assert_reads_as(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_broken_exif_is_ignored(tmp_path, kind):
+    (tmp_path / "a").write_bytes(encoded(kind, exif=b"Exif\0\0not a TIFF block", dpi=(72, 72)))
+    assert_reads_as(tmp_path / "a", np.array(Image.open(io.BytesIO(encoded(kind)))))
 
 
 @pytest.mark.parametrize("orientation", range(10))
@@ -154,7 +168,7 @@ def test_dicom_errors_name_no_patient(tmp_path):
     whole = write_dicom(tmp_path / "a").read_bytes()
     (tmp_path / "a").write_bytes(whole[:-5000])
     write_dicom(tmp_path / "b", PhotometricInterpretation="ROE")
-    write_dicom(tmp_path / "c", "YBR_FULL_422", encoded("JPEG")[:2000])
+    write_dicom(tmp_path / "c", "YBR_FULL_422", encoded("JPEG")[:2000] + b"\xff\xd9")
     write_dicom(tmp_path / "d", NumberOfFrames=49)
     for name, cause in zip("abcd", ["damaged"] * 3 + ["49 frames"], strict=True):
         with pytest.raises(InputError, match=cause) as error:
@@ -166,7 +180,11 @@ def test_jpeg_with_lost_data_is_refused_but_padding_is_not(tmp_path):
     whole, path = encoded("JPEG", quality=95), tmp_path / "a.jpg"
     path.write_bytes(whole)
     expected = read_photograph(path).pixels
-    for harmless in (whole + b"trailer", whole[:-2] + bytes(300) + whole[-2:]):
+    for harmless in (
+        whole + b"trailer",
+        whole[:-2] + bytes(300) + whole[-2:],
+        whole.replace(b"\xff\xdb", b"twenty bytes of junk\xff\xdb", 1),
+    ):
         path.write_bytes(harmless)
         assert_reads_as(path, expected)
     half = len(whole) // 2
@@ -180,6 +198,7 @@ def test_jpeg_with_lost_data_is_refused_but_padding_is_not(tmp_path):
             read_photograph(path)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [15_000, 60_000])
 def test_limit_is_applied_to_the_header(tmp_path, side):
     png = bytearray(encoded("PNG"))

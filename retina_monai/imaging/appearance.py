@@ -1,0 +1,125 @@
+"""A few numbers that say how much a picture looks like a readable retina.
+
+They are measured inside the field, on a small grid, and mostly as ratios of brightness, so they
+depend little on a photograph's size, borders or exposure.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retina_monai.imaging.field import Field
+from retina_monai.imaging.grid import Grid
+
+# Lengths are in pixels of a grid on which the main vessels are 3 to 5 wide.
+_DIAMETER = 448
+_MARGIN = 14  # left out, because the rim is the strongest edge of all
+_LINE_SIGMA = 1.6
+_WIDEST_LINE = 11
+_SHORTEST_LINE = 28
+_STEP = 4
+_FAINTEST_LINE = 0.02  # darker than both its sides by this share
+_DARK_OFFSET = 8  # keeps ratios from turning the noise of dark pixels into contrast
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """What the quality checks look at.
+
+    Attributes:
+        colour: median red, green and blue, from 0 to 255.
+        lost: share of the field that is black or burnt out.
+        rim: share of the circle around the field that the field reaches.
+        hue_spread: distance from the median hue that a tenth of the brighter half exceeds; 0 for grey.
+        roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
+        edges: step between neighbouring pixels, from 0 to 255, that a hundredth exceeds.
+        lines: share of the field that is long, thin, dark lines.
+        sharpness: how much deeper those lines are before smoothing than after; 1 if not at all.
+    """
+
+    colour: tuple[float, float, float]
+    lost: float
+    rim: float
+    hue_spread: float
+    roughness: float
+    edges: float
+    lines: float
+    sharpness: float
+
+
+def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
+    """None if the field is a mere sliver."""
+    grid = Grid(field, _DIAMETER)
+    brush = np.ones((2 * _MARGIN + 1,) * 2, np.uint8)
+    inside = cv2.erode(grid.inside.view(np.uint8), brush, borderValue=(0,)).view(bool)
+    sparse = inside[::5, ::5]
+    if not sparse.any():
+        return None
+    small = _shrink(pixels, grid)
+    sample = cv2.blur(small, (5, 5))[::5, ::5][sparse].astype(np.float32)
+    red, green, blue = np.median(sample, axis=0).tolist()
+    brightness = sample.max(axis=1)
+    # Shadows take their colour from stray light.
+    lit = sample[brightness >= np.median(brightness)] + _DARK_OFFSET
+    hues = lit / lit.sum(axis=1, keepdims=True)
+
+    detail = np.log(small[..., 1].astype(np.float32) + _DARK_OFFSET)  # blood is darkest in green
+    smooth = cv2.GaussianBlur(detail, (0, 0), _LINE_SIGMA)
+    contrast = np.abs(smooth - cv2.blur(smooth, (21, 21)))[::5, ::5][sparse]
+    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    hessian = [cv2.Sobel(smooth, -1, dx, dy) for dx, dy in ((2, 0), (0, 2), (1, 1))]
+    lines = _dark_lines(smooth, inside, hessian)
+    return Appearance(
+        colour=(red, green, blue),
+        lost=float(np.mean((brightness < 10) | (sample[:, 1] > 250))),
+        rim=_rim(field),
+        hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
+        roughness=float(np.percentile(contrast, 80)),
+        edges=float(np.percentile(steps[::5, ::5][sparse].max(axis=1), 99)),
+        lines=np.count_nonzero(lines) / np.count_nonzero(inside),
+        sharpness=_sharpness(detail, smooth, lines, hessian),
+    )
+
+
+def _shrink(pixels: np.ndarray, grid: Grid) -> np.ndarray:
+    """Like ``grid.to_grid``, but from 16 samples a pixel rather than from all of them."""
+    left, top, right, bottom = grid.field.box
+    height, width = grid.shape
+    double = cv2.resize(pixels[top:bottom, left:right], (2 * width, 2 * height))
+    return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _rim(field: Field) -> float:
+    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    circle = field.centre + 0.47 * field.diameter * np.stack([np.cos(angles), np.sin(angles)], 1)
+    outline = field.outline.astype(np.float32)
+    return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
+
+
+def _dark_lines(image: np.ndarray, inside: np.ndarray, hessian: Sequence[np.ndarray]) -> np.ndarray:
+    """Valleys (not edges) that curve much more across than along (not spots), and are long."""
+    depth = cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, np.ones((_WIDEST_LINE,) * 2, np.uint8))
+    xx, yy, xy = hessian
+    # The two curvatures are mean + difference and mean - difference.
+    mean, difference = (xx + yy) / 2, cv2.magnitude((xx - yy) / 2, xy)
+    valleys = inside & (depth > _FAINTEST_LINE) & (mean > difference / 2) & (difference > mean / 2)
+    _, regions, statistics, _ = cv2.connectedComponentsWithStats(valleys.view(np.uint8))
+    extents = np.hypot(statistics[:, cv2.CC_STAT_WIDTH], statistics[:, cv2.CC_STAT_HEIGHT])
+    return valleys & (extents >= _SHORTEST_LINE).take(regions)
+
+
+def _sharpness(
+    detail: np.ndarray, smooth: np.ndarray, lines: np.ndarray, hessian: Sequence[np.ndarray]
+) -> float:
+    y, x = np.nonzero(lines)
+    xx, yy, xy = (derivative[y, x] for derivative in hessian)
+    # Where a line was found, noise has helped. A step along it, noise is new and so cancels.
+    along = np.arctan2(2 * xy, xx - yy) / 2 + np.pi / 2
+    step_y, step_x = np.rint(_STEP * np.stack([np.sin(along), np.cos(along)])).astype(int)
+    before, after = (
+        (xx + yy) @ (curvature[y + step_y, x + step_x] + curvature[y - step_y, x - step_x])
+        for curvature in (cv2.Laplacian(image, -1, ksize=3) for image in (detail, smooth))
+    )
+    return float(before / after) if after > 0 else 1.0

@@ -1,0 +1,107 @@
+"""Whether a picture can be trusted to show what is in the eye.
+
+A network finds no lesions in a black frame either. These checks keep that from reading as health.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.imaging.appearance import Appearance, measure_appearance
+from retina_monai.imaging.field import Field
+
+#: Microaneurysms are not counted in a field with a smaller diameter, in pixels.
+SMALLEST_FIELD_FOR_MICROANEURYSMS = 640
+#: Below this diameter nothing is counted: even the main vessels are under two pixels wide.
+SMALLEST_FIELD = 200
+
+_EVERYTHING = frozenset({VESSELS, *LESIONS})
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A status, its reason, and the classes whose measurements must be left blank."""
+
+    status: Literal["ok", "warning", "unsuitable"]
+    message: str = ""
+    unreliable: frozenset[str] = frozenset()
+
+
+def assess(pixels: np.ndarray, field: Field) -> Assessment:
+    """Judge an RGB uint8 picture. ``docs/inputs.md`` lists the checks and how they were tried."""
+    look = measure_appearance(pixels, field)
+    if look is None:
+        return Assessment("unsuitable", "no field of view was found", _EVERYTHING)
+    if reason := _reason_to_refuse(look, field):
+        return Assessment("unsuitable", reason, _EVERYTHING)
+    doubts = dict(_doubts(look, field))
+    if not doubts:
+        return Assessment("ok")
+    return Assessment("warning", "; ".join(doubts), frozenset().union(*doubts.values()))
+
+
+def _reason_to_refuse(look: Appearance, field: Field) -> str | None:
+    if max(look.colour) < 12:
+        return "blank, or too dark to show the retina"
+    if look.roughness < 0.001:
+        return "blank: the picture has no detail"
+    if look.hue_spread < 0.012 and _is_grey(look):
+        return "not a colour photograph: it is grey, as angiograms and red-free images are"
+    if not _is_round(look) and (_is_busy(look) or _is_blue(look) or look.lines < 0.015):
+        return "does not look like a fundus photograph"
+    if look.lines < 0.002:
+        return "no vessels are visible: too blurred or hazy, or not a fundus photograph"
+    if look.sharpness < 1.25 and field.diameter >= SMALLEST_FIELD:
+        return "too blurred to show small vessels and lesions"
+    return None
+
+
+def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, frozenset[str]]]:
+    red, green, blue = look.colour
+    if not _is_round(look):
+        yield "no round field of view: cropped, ultra-widefield or not a fundus", _EVERYTHING
+    elif look.lost > 0.15 or field.area < 0.6 * math.pi * (field.diameter / 2) ** 2:
+        yield "much of the field of view is black, burnt out or cut off", _EVERYTHING
+
+    if max(look.colour) < 28:
+        yield "too dark to show small lesions", _EVERYTHING
+    elif _is_blue(look):
+        yield "the picture is blue: are its channels in the order BGR?", _EVERYTHING
+    elif look.hue_spread < 0.012 or green > 2 * red or (green > 0.85 * red and blue < green / 20):
+        yield "false colour, as from a tinted grey image or a laser scanner", _EVERYTHING
+    elif _is_busy(look):
+        yield "colours or contrast are unlike a fundus photograph's", _EVERYTHING
+
+    if look.lines < 0.015:
+        yield "few vessels are visible: hazy, obscured or out of focus", _EVERYTHING
+    elif field.diameter < SMALLEST_FIELD:
+        yield f"the field is {field.diameter:.0f} pixels across, too small to measure", _EVERYTHING
+    elif look.sharpness < 1.45:
+        yield "blurred: small vessels and lesions may be missed", _EVERYTHING
+    elif field.diameter < SMALLEST_FIELD_FOR_MICROANEURYSMS:
+        message = f"the field is {field.diameter:.0f} pixels across, too small for microaneurysms"
+        yield message, frozenset({"ma"})
+    elif look.sharpness < 1.55:
+        yield "too blurred for microaneurysms", frozenset({"ma"})
+
+
+def _is_round(look: Appearance) -> bool:
+    return look.rim >= 0.25
+
+
+def _is_grey(look: Appearance) -> bool:
+    return min(look.colour) >= 0.9 * max(look.colour)
+
+
+def _is_blue(look: Appearance) -> bool:
+    red, _, blue = look.colour
+    return blue > 1.4 * red
+
+
+def _is_busy(look: Appearance) -> bool:
+    """A retina is smooth and of nearly one hue; everyday scenes are not."""
+    return look.roughness > 0.14 or look.edges > 110 or look.hue_spread > 0.35
