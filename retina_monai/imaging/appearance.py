@@ -32,7 +32,7 @@ class Appearance:
         colour: median red, green and blue, from 0 to 255.
         lost: share of the field that is black or burnt out.
         rim: share of the circle around the field that the field reaches.
-        hue_spread: distance from the median hue that a tenth of the brighter half exceeds; 0 for grey.
+        hue_spread: distance from the median hue that a tenth of the brighter half exceeds.
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
         edges: step between neighbouring pixels, from 0 to 255, that a hundredth exceeds.
         lines: share of the field that is long, thin, dark lines.

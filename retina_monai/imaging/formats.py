@@ -54,6 +54,8 @@ def _format(file: BinaryIO) -> Format:
 def _cause(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, ImportError):
+        return f"the package for its format is missing or too old ({error.name})"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     detail = str(error).partition("\n")[0][:100].rstrip(".")

@@ -114,10 +114,11 @@ def _is_deep_colour(image: Image.Image) -> bool:
         return False
     if image.format == "TIFF":
         return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
-    tiles = getattr(image, "tile", None)
-    if image.format == "PPM":
-        return bool(tiles and tiles[0].codec_name != "raw" and tiles[0].args[-1] > 255)
-    return bool(image.format == "PNG" and tiles and ";16" in tiles[0].args)
+    if image.format not in ("PNG", "PPM"):
+        return False
+    # Only the decoder's arguments tell: a raw mode such as "RGB;16B", or PPM's largest value.
+    codec, _, _, arguments = image.tile[0]  # type: ignore[attr-defined]
+    return bool(arguments[-1] > 255) if codec.startswith("ppm") else ";16" in arguments
 
 
 def _decode_deep_colour(image: Image.Image, content: bytes) -> np.ndarray:

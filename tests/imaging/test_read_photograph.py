@@ -84,7 +84,7 @@ def test_sixteen_bits_with_alpha_or_grey(tmp_path):
 
 
 def test_sixteen_bits_stored_channel_by_channel(tmp_path):
-    planes = PIXELS.transpose(2, 0, 1) * np.uint16(16)
+    planes = PIXELS.transpose(2, 0, 1).astype(np.uint16) * 16
     tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
     assert_reads_as(tmp_path / "a.tif")
 
