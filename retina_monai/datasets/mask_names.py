@@ -25,7 +25,7 @@ _ROLES = {
 _ENDINGS = ("", "_mask", "_label", "_seg", "_segmentation", "_gt")
 _EXTENSION = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES))})$", re.IGNORECASE)
 # What ``segment`` writes beside its masks.
-_NOT_A_MASK = re.compile(r"overlay\.jpg|thumbnail\.jpg|\w+_prob\.png")
+_NOT_A_MASK = re.compile(r"overlay\.jpg|\w+_prob\.png")
 
 
 def class_name(text: str) -> str:
