@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from retina_monai.batch import layout
 from retina_monai.imaging import write
+from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.report import overlay, view
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def write_outputs(root: Path, name: str, result: Result, options: OutputOptions)
         if nifti:
             write.write_nifti(images / "lesions.nii.gz", result.lesions, pixel_size_um)
         else:
-            write.write_label_map(images / "lesions.png", result.lesions, overlay.LESION_COLOURS)
+            write.write_label_map(images / "lesions.png", result.lesions, LESION_COLOURS)
     if options.probabilities:
         for kind, probability in result.probabilities():
             write.write_probability(images / f"{kind}_prob.png", probability)

@@ -7,18 +7,15 @@ import cv2
 import numpy as np
 
 from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.imaging.write import Colour
 
 #: These stand out on an orange fundus, and from each other with red-green colour blindness.
 COLOURS: dict[str, Colour] = {
-    "ex": (255, 225, 0),
-    "he": (0, 200, 255),
-    "ma": (255, 255, 255),
-    "se": (50, 60, 255),
+    **dict(zip(LESIONS, LESION_COLOURS, strict=True)),
     VESSELS: (0, 105, 100),
     "landmarks": (255, 255, 255),
 }
-LESION_COLOURS = [COLOURS[kind] for kind in LESIONS]
 
 Outlines = Mapping[str, Sequence[np.ndarray]]
 

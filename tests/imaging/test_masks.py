@@ -10,7 +10,6 @@ from retina_monai.errors import InputError
 from retina_monai.imaging.masks import LESION_COLOURS, mask_content, read_label_map, read_mask
 from retina_monai.imaging.read import photograph_size
 from retina_monai.imaging.write import write_label_map
-from retina_monai.report import overlay
 
 MASK = eye(0)[1]["vessels"]
 LABELS = lesion_map(eye(0)[1])
@@ -81,9 +80,8 @@ def test_forms_of_a_lesion_map(tmp_path, name, picture):
 @pytest.mark.parametrize("kept", [(), (1,), (2,), (3,), (4,), (1, 2, 3, 4)])
 def test_what_segment_writes_is_read_back(tmp_path, kept):
     labels = LABELS * np.isin(LABELS, kept)
-    write_label_map(tmp_path / "lesions.png", labels, overlay.LESION_COLOURS)
+    write_label_map(tmp_path / "lesions.png", labels, LESION_COLOURS)
     assert np.array_equal(read_label_map(tmp_path / "lesions.png"), labels)
-    assert tuple(overlay.LESION_COLOURS) == LESION_COLOURS
 
 
 @pytest.mark.parametrize("name", ["a.nii.gz", "a.seg.nrrd"])
