@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 from pathlib import Path
 
@@ -14,6 +15,13 @@ from retina_monai.errors import InputError
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
 from retina_monai.model_spec import ModelSpec
+
+
+def default_device() -> torch.device:
+    """This process's GPU if there is one, and otherwise the CPU."""
+    if torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    return torch.device("cpu")
 
 
 def activate(logits: Tensor, activation: str) -> Tensor:
@@ -64,7 +72,7 @@ class TorchRuntime:
 
     def __init__(self, spec: ModelSpec, weights: Path) -> None:
         self._on_gpu = torch.cuda.is_available()
-        self._device = torch.device("cuda" if self._on_gpu else "cpu")
+        self._device = default_device()
         self._network = PictureNetwork(spec, weights).to(self._device)
         self.name = "torch cuda f16" if self._on_gpu else "torch cpu f32"
 

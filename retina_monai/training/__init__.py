@@ -1,8 +1,9 @@
 """The parts that the bundles' ``train.json`` files wire together."""
 
+from retina_monai.inference.torch_runtime import default_device
 from retina_monai.training.checkpoints import CheckpointHandler
 from retina_monai.training.data import TrainingData
-from retina_monai.training.devices import AutocastInferer, default_device, parallel, place
+from retina_monai.training.devices import AutocastInferer, parallel, place
 from retina_monai.training.epochs import SeedHandler, TimeBudgetHandler
 from retina_monai.training.losses import (
     DiceBCELoss,

@@ -23,10 +23,15 @@ class TrainingData:
         folders: one folder or several; None for ``data/<default>``, or else the demo set.
         default: name of the data set that the paper uses.
         classes: what is to be learnt.
+        fine_tuning: whether the network knows the classes already, so that one may be absent.
     """
 
     def __init__(
-        self, folders: str | Sequence[str] | None, default: str, classes: Sequence[str]
+        self,
+        folders: str | Sequence[str] | None,
+        default: str,
+        classes: Sequence[str],
+        fine_tuning: bool = False,
     ) -> None:
         if folders is None:
             folders = str(default_folder(default))
@@ -43,7 +48,7 @@ class TrainingData:
             )
         check_records(self.training + self.validation)
         for name in classes:
-            if not any(_shows(record, name) for record in self.training):
+            if not fine_tuning and not any(_shows(record, name) for record in self.training):
                 raise InputError(
                     f"No training photograph has any {name!r} marked, so it cannot be learnt. "
                     "Add masks that show it, or leave it out of --classes."

@@ -15,16 +15,9 @@ from monai.inferers import Inferer, sliding_window_inference
 from torch import Tensor, nn
 
 from retina_monai.imaging.tiles import OVERLAP
-from retina_monai.inference.torch_runtime import load_weights
+from retina_monai.inference.torch_runtime import default_device, load_weights
 from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.shipped import bundle_folder
-
-
-def default_device() -> torch.device:
-    """This process's GPU if there is one, and otherwise the CPU."""
-    if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-    return torch.device("cpu")
 
 
 def place(network: nn.Module, device: torch.device, weights: str | None = None) -> nn.Module:

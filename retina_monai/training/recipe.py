@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 import difflib
-import inspect
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-from monai.bundle import ConfigParser, ConfigWorkflow
+from monai.bundle import ConfigParser
 
+from retina_monai.deploy.running import running_workflow
 from retina_monai.errors import InputError
 
 Recipe = dict[str, Any]
@@ -21,13 +21,23 @@ TRAIN_CONFIG = "configs/train.json"
 #: What may differ when a training goes on; none of it changes what is learnt.
 RESUME_SETTINGS = ("resume", "time_budget", "num_workers", "device", "dataset_dir", "compile")
 
+COUNTS = (
+    "epochs",
+    "steps_per_epoch",
+    "batch_size",
+    "accumulation_steps",
+    "val_interval",
+    "diameter",
+    "crop_size",
+)
+
 #: YAML reads 1e-3 as text, and the command line does that to false.
 _LITERAL = re.compile(r"true|false|null|\d+(\.\d+)?e[-+]?\d+")
 
 
 def running_recipe() -> Recipe:
     """The recipe of the ``monai.bundle run`` that called us, or the stored one if it resumes."""
-    workflow = _running_workflow()
+    workflow = running_workflow()
     recipe = _with_literals(workflow.parser.get())
     recipe.pop(ConfigParser.meta_key, None)
     base_file = workflow.config_root_path / "train.json"
@@ -45,14 +55,20 @@ def resolve_knobs(parser: ConfigParser) -> Recipe:
     return recipe
 
 
-def _running_workflow() -> ConfigWorkflow:
-    # MONAI gives a component no handle on the config that it is part of.
-    frame = inspect.currentframe()
-    while frame is not None:
-        if isinstance(workflow := frame.f_locals.get("self"), ConfigWorkflow):
-            return workflow
-        frame = frame.f_back
-    raise RuntimeError("train() is the `training` entry of a bundle: use `monai.bundle run`.")
+def check_counts(parser: ConfigParser) -> None:
+    """Refuse sizes and lengths that would fail deep inside the training, or silently change it."""
+    counts = {name: parser.get_parsed_content(name) for name in COUNTS}
+    for name, value in counts.items():
+        if type(value) is not int or value < 1:
+            raise InputError(f"{name} must be a whole number above 0, got {value!r}.")
+    if counts["batch_size"] % counts["accumulation_steps"]:
+        raise InputError(
+            f"batch_size ({counts['batch_size']}) must be a multiple of accumulation_steps "
+            f"({counts['accumulation_steps']})."
+        )
+    budget = parser.get_parsed_content("time_budget")
+    if budget is not None and type(budget) not in (int, float):
+        raise InputError(f"time_budget must be a number of minutes, got {budget!r}.")
 
 
 def _with_literals(value: Any) -> Any:

@@ -35,7 +35,6 @@ class TrackingHandler:
     def __init__(self, folder: str, evaluator: Evaluator) -> None:
         self.folder = Path(folder)
         self.evaluator = evaluator
-        self.recipe = json.loads((self.folder / TRAIN_CONFIG).read_bytes())
 
     def attach(self, engine: Engine) -> None:
         engine.add_event_handler(Events.STARTED, self._open)
@@ -48,28 +47,34 @@ class TrackingHandler:
         # MLflow reports usage to its makers, through a client made when MONAI imported it.
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         set_telemetry_client()
+        self.recipe = json.loads((self.folder / TRAIN_CONFIG).read_bytes())
         path = self.folder / TRACKING_FILE
-        if not path.is_file():
-            write_bytes(path, json.dumps(self._create_run()).encode())
-        link = json.loads(path.read_bytes())
-        self.client = MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or link["local_store"])
-        self.run_id = link["run_id"]
-        self.client.update_run(self.run_id, status="RUNNING")
-
-    def _create_run(self) -> dict[str, str]:
-        local_store = f"sqlite:///{LOCAL_STORE.absolute().as_posix()}"
-        named_store = os.environ.get("MLFLOW_TRACKING_URI")
-        artifacts = None if named_store else (LOCAL_STORE.absolute().parent / "mlflow").as_uri()
-        client = MlflowClient(named_store or local_store)
+        earlier = json.loads(path.read_bytes()) if path.is_file() else {}
+        store = Path(earlier.get("local_store", ""))
+        if not store.is_file():
+            store = LOCAL_STORE.absolute()
+        named = os.environ.get("MLFLOW_TRACKING_URI")
+        self.client = MlflowClient(named or f"sqlite:///{store.as_posix()}")
         name = self.recipe["name"] + ("-demo" if self.recipe["demo"] else "")
-        found = client.get_experiment_by_name(name)
-        experiment = found.experiment_id if found else client.create_experiment(name, artifacts)
-        run_id = client.create_run(experiment, run_name=self.folder.name).info.run_id
+        if found := self.client.get_experiment_by_name(name):
+            experiment = found.experiment_id
+        else:
+            artifacts = None if named else (store.parent / "mlflow").as_uri()
+            experiment = self.client.create_experiment(name, artifacts)
+        # A folder that has moved to another machine finds no run there, and starts one.
+        query = f"attributes.run_id = '{earlier.get('run_id')}'"
+        runs = self.client.search_runs([experiment], query)
+        self.run_id = runs[0].info.run_id if runs else self._create_run(experiment)
+        self.client.update_run(self.run_id, status="RUNNING")
+        write_bytes(path, json.dumps({"run_id": self.run_id, "local_store": str(store)}).encode())
+
+    def _create_run(self, experiment: str) -> str:
+        run_id = self.client.create_run(experiment, run_name=self.folder.name).info.run_id
         for key, value in self.recipe.items():
             if _is_knob(value):
-                client.log_param(run_id, key, value)
-        client.log_artifact(run_id, str(self.folder / TRAIN_CONFIG))
-        return {"run_id": run_id, "local_store": local_store}
+                self.client.log_param(run_id, key, value)
+        self.client.log_artifact(run_id, str(self.folder / TRAIN_CONFIG))
+        return run_id
 
     def _log_epoch(self, engine: SupervisedTrainer) -> None:
         values = {**engine.state.metrics, "learning_rate": engine.optimizer.param_groups[0]["lr"]}

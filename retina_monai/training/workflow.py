@@ -6,6 +6,7 @@ import json
 import logging
 import secrets
 import shlex
+import sys
 import time
 from pathlib import Path
 
@@ -17,8 +18,15 @@ from retina_monai.errors import InputError
 from retina_monai.imaging.write import write_bytes
 from retina_monai.training.bundle import write_bundle
 from retina_monai.training.checkpoints import LAST
+from retina_monai.training.data import TrainingData
 from retina_monai.training.devices import from_first_process, process_group, rank
-from retina_monai.training.recipe import TRAIN_CONFIG, Recipe, resolve_knobs, running_recipe
+from retina_monai.training.recipe import (
+    TRAIN_CONFIG,
+    Recipe,
+    check_counts,
+    resolve_knobs,
+    running_recipe,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +36,9 @@ NO_STARTING_WEIGHTS = {"initial_weights": None, "encoder_weights": None, "pretra
 def train() -> Path:
     """Run the recipe that ``monai.bundle run`` was given, and return the run's folder."""
     keep_freed_memory()
+    # Progress must show even where MONAI found no logging.conf beside the config.
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", stream=sys.stdout)
+    logging.getLogger("retina_monai").setLevel(logging.INFO)
     try:
         with process_group():
             return _train(running_recipe())
@@ -56,9 +67,11 @@ def _train(recipe: Recipe) -> Path:
         logger.warning(
             "DEMO: a small network on generated pictures. Use --dataset_dir for real data."
         )
-    # Whatever can be wrong with the network or the data shows before the run's folder exists.
-    for part in ("network", "train::dataloader", "validate::dataloader"):
-        parser.get_parsed_content(part)
+    # Whatever is wrong shows before the run's folder exists, and the network's faults before
+    # the photographs are loaded.
+    check_counts(parser)
+    parser.get_parsed_content("network")
+    trainer = parser.get_parsed_content("train::trainer")
     if rank() == 0 and not recipe["resume"]:
         stored = {
             **resolve_knobs(parser),
@@ -69,12 +82,14 @@ def _train(recipe: Recipe) -> Path:
         (folder / "checkpoints").mkdir(parents=True)
         write_bytes(folder / TRAIN_CONFIG, json.dumps(stored, indent=4).encode())
 
-    trainer = parser.get_parsed_content("train::trainer")
     logger.info("Training on %s into %s", trainer.state.device, folder)
-    trainer.run()
+    try:
+        trainer.run()
+    except KeyboardInterrupt:
+        raise SystemExit(f"Stopped. To go on:\n  {_resume_command(folder)}") from None
     if rank() == 0:
         write_bundle(folder, parser)
-        _print_next_steps(folder, data.folders, trainer.state.epoch < trainer.state.max_epochs)
+        _print_next_steps(folder, data, trainer.state.epoch < trainer.state.max_epochs)
     return folder
 
 
@@ -88,16 +103,21 @@ def _new_folder(recipe: Recipe) -> Path:
     return folder
 
 
-def _print_next_steps(folder: Path, data: list[Path], paused: bool) -> None:
+def _print_next_steps(folder: Path, data: TrainingData, paused: bool) -> None:
     run = shlex.quote(str(folder))
+    if data.demo:
+        print("DEMO: these weights know only generated pictures.")
     if paused:
-        config = shlex.quote(str(folder / TRAIN_CONFIG))
-        print("Paused. To go on:")
-        print(f"  python -m monai.bundle run training --config_file {config} --resume {run}")
+        print(f"Paused. To go on:\n  {_resume_command(folder)}")
     print("To score the best weights and to use them:")
-    for path in data:
+    for path in data.folders:
         print(f"  make evaluate WEIGHTS={run} DATA={shlex.quote(str(path))}")
     print(f"  retina-monai segment PHOTOGRAPHS -o OUT --bundle {run}")
+
+
+def _resume_command(folder: Path) -> str:
+    arguments = ["--config_file", str(folder / TRAIN_CONFIG), "--resume", str(folder)]
+    return f"python -m monai.bundle run training {shlex.join(arguments)}"
 
 
 def _users_mistake(error: BaseException | None) -> str | None:

@@ -25,6 +25,8 @@ class RandWarpedCropd(Randomizable, Transform):
             equally likely. Lesions cover about 2% of a photograph.
         spread: the other crops' centres are drawn from this share of the picture's height and
             width; 0 keeps them in the middle.
+        aperture: probability of blanking the corners, as a camera aimed at this point would.
+            Otherwise a network can find the fovea from the rim alone.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class RandWarpedCropd(Randomizable, Transform):
         mirror: float = 0.5,
         focus: float = 0.0,
         spread: float = 0.85,
+        aperture: float = 0.0,
     ) -> None:
         self.size = size
         self.zoom = zoom
@@ -42,6 +45,7 @@ class RandWarpedCropd(Randomizable, Transform):
         self.mirror = mirror
         self.focus = focus
         self.spread = spread
+        self.aperture = aperture
 
     def randomize(self, data: Mapping[str, Any]) -> None:
         anchors = data["anchors"]
@@ -65,4 +69,8 @@ class RandWarpedCropd(Randomizable, Transform):
             data["image"], self._matrix, size, flags=cv2.INTER_CUBIC, borderValue=[NEUTRAL] * 3
         )
         label = np.stack([cv2.warpAffine(plane, self._matrix, size) for plane in data["label"]])
+        if self.aperture and self.R.random() < self.aperture:
+            offsets = np.arange(self.size) - (self.size - 1) / 2
+            corners = np.hypot(offsets, offsets[:, None]) > self.size / 2
+            image[corners], label[:, corners] = NEUTRAL, 0
         return {**data, "image": image, "label": label}
