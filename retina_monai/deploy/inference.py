@@ -1,0 +1,99 @@
+"""The steps of :class:`~retina_monai.inference.model.Model` as MONAI components.
+
+A bundle's ``inference.json`` wires them as ``preprocessing``, ``inferer`` and ``postprocessing``.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from monai.inferers import Inferer
+from monai.transforms import Transform
+from torch import Tensor, nn
+
+from retina_monai.deploy.masks import label_values
+from retina_monai.errors import InputError
+from retina_monai.imaging.enhance import NEUTRAL
+from retina_monai.imaging.field import find_field
+from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT, Preprocessing
+from retina_monai.imaging.quality import assess
+from retina_monai.imaging.read import read_photograph
+from retina_monai.imaging.tiles import predict_picture
+from retina_monai.inference.prediction import Prediction
+from retina_monai.inference.torch_runtime import activate, load_weights
+from retina_monai.model_spec import TORCH_WEIGHTS
+
+logger = logging.getLogger(__name__)
+
+
+def with_weights(network: nn.Module, bundle: str, device: str | torch.device) -> nn.Module:
+    """The network with the bundle's weights, loaded strictly, on its device."""
+    load_weights(network, Path(bundle) / TORCH_WEIGHTS)
+    return network.to(device)
+
+
+class LoadPhotographd(Transform):
+    """Replace the path in ``image`` with the network's input (3, height, width), and add ``grid``.
+
+    Raises:
+        InputError: for a photograph that ``segment`` calls failed or unsuitable.
+    """
+
+    def __init__(self, diameter: int, enhancement: str) -> None:
+        self.preprocessing = Preprocessing(diameter, enhancement)
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        pixels = read_photograph(data["image"]).pixels
+        field = find_field(pixels)
+        assessment = assess(pixels, field)
+        if assessment.status == "unsuitable":
+            raise InputError(f"'{data['image']}' is unsuitable: {assessment.message}.")
+        if assessment.status == "warning":
+            logger.warning("'%s': %s", data["image"], assessment.message)
+        picture, grid = self.preprocessing(pixels, field)
+        image = (torch.from_numpy(picture).permute(2, 0, 1).float() - NEUTRAL) / LEVELS_PER_UNIT
+        return {**data, "image": image, "grid": grid}
+
+
+class PictureInferer(Inferer):
+    """Logits, from the same tiles and padding as ``segment``'s; ``tile`` None takes it whole."""
+
+    def __init__(self, tile: int | None) -> None:
+        self.tile = tile
+
+    def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Tensor:
+        # Pictures are padded with NEUTRAL, which must reach the network as zero.
+        def predict(part: np.ndarray) -> np.ndarray:
+            images = torch.from_numpy(part - NEUTRAL).permute(2, 0, 1)[None]
+            return network(images.to(inputs.device))[0].float().numpy(force=True)
+
+        pictures = (inputs + NEUTRAL).permute(0, 2, 3, 1).contiguous().numpy(force=True)
+        logits = [predict_picture(picture, predict, self.tile) for picture in pictures]
+        return torch.from_numpy(np.stack(logits))
+
+
+class ToLabelMapd(Transform):
+    """Replace the logits in ``pred`` with the uint8 label map at the photograph's own size.
+
+    It is indexed (x, y), as MONAI's readers and writers index 2D images.
+    """
+
+    def __init__(
+        self, classes: Sequence[str], activation: str, thresholds: dict[str, float]
+    ) -> None:
+        self.classes = tuple(classes)
+        self.activation = activation
+        self.thresholds = thresholds
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        grid = data["grid"]
+        # The evaluator leaves a batch of one, where MONAI Label takes the batch away.
+        logits = data["pred"].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
+        maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
+        prediction = Prediction(self.classes, self.thresholds, grid, maps)
+        return {**data, "pred": prediction.label_map(list(label_values(self.classes).values())).T}

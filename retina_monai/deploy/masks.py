@@ -1,0 +1,60 @@
+"""A model's label map as ``segment`` writes it: its name, its values and its file."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ignite.engine import Engine, Events
+
+from retina_monai.classes import LESION_NAMES, LESIONS, VESSELS
+from retina_monai.imaging.masks import LESION_COLOURS
+from retina_monai.imaging.write import write_label_map, write_mask
+
+logger = logging.getLogger(__name__)
+
+
+def task_of(classes: Sequence[str]) -> str:
+    """What the label map of these classes is called."""
+    if VESSELS in classes:
+        return "vessels"
+    return "lesions" if set(classes) <= set(LESIONS) else "landmarks"
+
+
+def label_values(classes: Sequence[str]) -> dict[str, int]:
+    """The value of each class. A lesion keeps its value in a model that knows only some kinds."""
+    order = LESIONS if task_of(classes) == "lesions" else classes
+    return {name: order.index(name) + 1 for name in classes}
+
+
+def viewer_labels(classes: Sequence[str]) -> dict[str, int]:
+    """The same by the names that people read."""
+    return {LESION_NAMES.get(name, name): value for name, value in label_values(classes).items()}
+
+
+def write_png(path: Path, labels: np.ndarray, classes: Sequence[str]) -> None:
+    """Write a label map (height, width): black and white for vessels, otherwise with a palette."""
+    if VESSELS in classes:
+        write_mask(path, labels)
+    else:
+        write_label_map(path, labels, LESION_COLOURS)
+
+
+class MaskSaver:
+    """Write each prediction to ``<folder>/<photograph>/<task>.png``."""
+
+    def __init__(self, folder: str, classes: Sequence[str]) -> None:
+        self.folder = Path(str(folder))
+        self.classes = classes
+
+    def attach(self, engine: Engine) -> None:
+        engine.add_event_handler(Events.ITERATION_COMPLETED, self)
+
+    def __call__(self, engine: Engine) -> None:
+        state: Any = engine.state
+        path = self.folder / state.batch["name"] / f"{task_of(self.classes)}.png"
+        write_png(path, state.output["pred"].T, self.classes)
+        logger.info("Wrote %s", path)

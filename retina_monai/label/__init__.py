@@ -1,0 +1,1 @@
+"""The MONAI Label app. It runs in the environment that ``make label-server`` builds."""
