@@ -194,10 +194,12 @@ def _model_names(text: str) -> list[str]:
 
 
 def _segment(options: argparse.Namespace) -> Exit:
+    from retina_monai.allocator import keep_freed_memory
     from retina_monai.batch.outputs import OutputOptions
     from retina_monai.batch.run import segment_folders
     from retina_monai.inference.segmenter import Segmenter
 
+    keep_freed_memory()
     summary = segment_folders(
         options.paths,
         options.out,

@@ -152,17 +152,11 @@ class Segmenter:
             lesions = prediction.label_map([LESIONS.index(name) + 1 for name in prediction.classes])
             confidence = prediction.probability_at
             unreliable |= set(LESIONS) - set(prediction.classes)
-        landmarks, remarks = None, []
+        landmarks = None
         if prediction := predictions.get("landmarks"):
-            landmarks = locate_landmarks(prediction)
+            landmarks = locate_landmarks(prediction).within(field)
             if photograph.laterality:
                 landmarks = dataclasses.replace(landmarks, side=photograph.laterality)
-            found = {"optic disc": landmarks.disc, "fovea": landmarks.fovea}
-            remarks = [
-                f"the {name} is outside the frame or not visible"
-                for name in found
-                if not found[name]
-            ]
 
         measurements, lesion_table = measure(
             field,
@@ -175,7 +169,7 @@ class Segmenter:
         )
         return Result(
             status="warning" if warnings else "ok",
-            message="; ".join(warnings + remarks),
+            message="; ".join(filter(None, [*warnings, landmarks and landmarks.message])),
             photograph=photograph,
             field=field,
             measurements={column: measurements.get(column) for column in self.columns},

@@ -1,0 +1,1 @@
+"""Ours beside the baselines, in one run. See docs/speed.md."""

@@ -1,0 +1,61 @@
+"""``segment`` and ``Segmenter`` beside one forward pass of the usual lesion network."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import segmentation_models_pytorch
+import torch
+
+from benchmarks.timing import Row, Usage, best_of, run_python
+from retina_monai import Segmenter
+from retina_monai.datasets import find_records
+from retina_monai.datasets.demo import builtin_photograph
+
+BASELINE = "SE-ResNeXt-50 U-Net, one fp32 forward pass at 1024x1024"
+
+
+def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
+    network = segmentation_models_pytorch.Unet(
+        "se_resnext50_32x4d", encoder_weights=None, classes=5
+    )
+    image = torch.rand(1, 3, 1024, 1024)
+    with torch.inference_mode():
+        baseline = best_of(5, lambda: network.eval()(image))
+
+    photographs = [record.image for record in find_records(idrid, ["ex"])]
+    usage = _segment(photographs[-50:], scratch / "large")
+    yield Row(
+        "`segment`, each of 50 at 12 MP", usage.seconds / 50, BASELINE, baseline, usage.megabytes
+    )
+    for count in (10, 100):
+        usage = _segment([builtin_photograph()] * count, scratch / f"small{count}")
+        what = f"`segment`, each of {count} at 2 MP"
+        yield Row(what, usage.seconds / count, "the same", baseline, usage.megabytes)
+
+    segmenter = Segmenter()
+    for size, path in (("12 MP", photographs[-1]), ("2 MP", builtin_photograph())):
+        seconds = best_of(5, lambda path=path: segmenter.segment(path))  # type: ignore[misc]
+        yield Row(f"`Segmenter.segment`, warm, {size}", seconds, "the same", baseline)
+
+    monai = min(run_python(["-c", "import monai"]).seconds for _ in range(2))
+    cold = min(_segment(photographs[-1:], scratch / f"cold{attempt}") for attempt in range(3))
+    yield Row(
+        "`segment`, one at 12 MP from a cold start",
+        cold.seconds,
+        "`import monai`",
+        monai,
+        cold.megabytes,
+    )
+    yield Row(
+        "`--help`", min(run_python(["-m", "retina_monai", "--help"]) for _ in range(3)).seconds
+    )
+
+
+def _segment(photographs: list[Path], folder: Path) -> Usage:
+    (folder / "in").mkdir(parents=True)
+    for number, path in enumerate(photographs):
+        shutil.copy(path, folder / "in" / f"{number}{path.suffix}")
+    return run_python(["-m", "retina_monai", "segment", folder / "in", "-o", folder / "out"])

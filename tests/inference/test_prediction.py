@@ -1,0 +1,27 @@
+import cv2
+import numpy as np
+import pytest
+
+from retina_monai.imaging.field import find_field
+from retina_monai.imaging.grid import Grid
+from retina_monai.inference.prediction import Prediction
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_likelier_of_the_classes_past_their_thresholds_wins(seed):
+    random = np.random.default_rng(seed)
+    photograph = cv2.circle(np.zeros((300, 440, 3), np.uint8), (230, 150), 170, (180, 90, 40), -1)
+    grid = Grid(find_field(photograph), 100)
+    maps = random.random((4, *grid.shape), np.float32)
+    thresholds = dict(zip("abcd", [*random.uniform(0.3, 0.8, 3), 1.1], strict=True))
+    prediction = Prediction(tuple("abcd"), thresholds, grid, maps)
+
+    full = np.stack([prediction.probability(name) for name in "abcd"])
+    passed = np.where(full >= np.array([*thresholds.values()])[:, None, None], full, 0)
+    expected = np.where(passed.any(axis=0), passed.argmax(axis=0) + 1, 0)
+    second, first = np.sort(passed, axis=0)[-2:]
+    clear = (first - second > 1e-4) | (first == 0)
+
+    np.testing.assert_array_equal(prediction.label_map()[clear], expected[clear])
+    renumbered = np.array([0, 4, 1, 2, 3])[expected]
+    np.testing.assert_array_equal(prediction.label_map([4, 1, 2, 3])[clear], renumbered[clear])

@@ -1,0 +1,168 @@
+"""The shipped weights on the built-in photograph, as people really store and frame it."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from retina_monai import Segmenter
+from retina_monai.datasets.demo import builtin_photograph
+from retina_monai.errors import InputError
+from retina_monai.imaging.read import read_photograph
+from retina_monai.shipped import bundle_folder
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter()
+
+
+@pytest.fixture(scope="module")
+def pixels():
+    """Cut off at top and bottom, so neither square nor symmetric, with some painted lesions."""
+    eye = read_photograph(builtin_photograph()).pixels[120:-140].copy()
+    paint = np.ones(eye.shape, np.float32)
+    cv2.ellipse(paint, (900, 400), (16, 11), 30, 0, 360, (0.85, 0.5, 0.55), -1)
+    for x, y in [(850, 700), (868, 712), (880, 690), (905, 720)]:
+        cv2.circle(paint, (x, y), 5, (1.15, 1.9, 1.3), -1)
+    return np.clip(eye * cv2.GaussianBlur(paint, (0, 0), 1.5), 0, 255).astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def clean(segmenter, pixels):
+    return segmenter.segment(pixels)
+
+
+def dice(first, second):
+    return 2 * ((first == second) & (first > 0)).sum() / ((first > 0).sum() + (second > 0).sum())
+
+
+def test_it_finds_what_is_there(clean, pixels):
+    assert (clean.status, clean.message) == ("ok", "")
+    assert clean.vessels.shape == clean.lesions.shape == pixels.shape[:2]
+    assert 5 < clean.measurements["vessel_density_percent"] < 15
+    assert (clean.lesions[400, 900], clean.lesions[700, 850]) == (2, 1)
+    assert clean.landmarks.side == "L"
+    assert clean.landmarks.disc == pytest.approx((225, 525), abs=40)
+    assert clean.landmarks.fovea == pytest.approx((705, 580), abs=40)
+    assert [name for name, _ in clean.probabilities()] == ["vessels", "ex", "he", "ma", "se"]
+
+
+def test_a_turned_file_and_bars_change_no_pixel(segmenter, pixels, clean, tmp_path):
+    barred = np.pad(pixels, ((40, 11), (500, 333), (0, 0)))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(barred)).save(tmp_path / "眼.JPG", "PNG", exif=exif, compress_level=1)
+    result = segmenter.segment(tmp_path / "眼.JPG")
+    np.testing.assert_array_equal(result.vessels[40:-11, 500:-333], clean.vessels)
+    np.testing.assert_array_equal(result.lesions[40:-11, 500:-333], clean.lesions)
+
+
+def surrounded(level):
+    return lambda pixels, field: np.where(field.mask()[..., None], pixels, np.uint8(level))
+
+
+def captioned(pixels, _):
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    return cv2.putText(pixels.copy(), "OS 45", (8, 40), font, 1.2, (255, 255, 255), 3)
+
+
+def darkened(pixels, _):
+    return np.rint(pixels * 0.4).astype(np.uint8)
+
+
+def compressed(pixels, _):
+    return cv2.imdecode(cv2.imencode(".jpg", pixels[..., ::-1])[1], cv2.IMREAD_COLOR)[..., ::-1]
+
+
+@pytest.mark.parametrize(
+    "alter", [surrounded(128), surrounded(255), captioned, darkened, compressed]
+)
+def test_a_lossy_copy_gives_the_same_result(segmenter, pixels, clean, alter):
+    result = segmenter.segment(alter(pixels, clean.field))
+    assert result.status == "ok"
+    assert dice(result.vessels, clean.vessels) >= 0.95
+    assert dice(result.lesions, clean.lesions) >= 0.85
+
+
+def test_a_mirror_swaps_the_side_and_keeps_nasal_and_temporal(segmenter, pixels, clean):
+    mirrored = segmenter.segment(pixels[:, ::-1]).measurements
+    assert mirrored["side"] == "R"
+    assert mirrored["ex_temporal_count"] >= 3
+    assert clean.measurements["ex_temporal_count"] >= 3
+    assert mirrored["ex_nasal_count"] == clean.measurements["ex_nasal_count"] == 0
+
+
+@pytest.mark.parametrize("width", [500, 6000])
+def test_small_and_large_photographs(segmenter, pixels, clean, width):
+    scale = width / pixels.shape[1]
+    resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    result = segmenter.segment(cv2.resize(pixels, None, None, scale, scale, resampling))
+    assert result.vessels.shape[1] == width
+    assert result.landmarks.disc == pytest.approx(
+        np.multiply(clean.landmarks.disc, scale), rel=0.03
+    )
+    assert result.measurements["he_count"] >= 1
+    assert (result.measurements["ma_count"] is None) == (width == 500)
+    assert result.status == ("warning" if width == 500 else "ok")
+
+
+def test_threads_get_what_one_gets(segmenter, pixels, clean):
+    with ThreadPoolExecutor(3) as pool:
+        first, _, last = pool.map(segmenter.segment, [pixels, pixels[::-1], pixels])
+    for result in (first, last):
+        np.testing.assert_array_equal(result.vessels, clean.vessels)
+        assert result.measurements == clean.measurements
+
+
+def test_torch_agrees_with_the_fast_path(pixels, clean):
+    reference = Segmenter(runtime="torch").segment(pixels)
+    assert dice(reference.vessels, clean.vessels) >= 0.98
+    assert dice(reference.lesions, clean.lesions) >= 0.95
+    assert reference.landmarks.fovea == pytest.approx(clean.landmarks.fovea, abs=2)
+
+
+def test_a_blank_frame_has_no_numbers(segmenter):
+    result = segmenter.segment(np.zeros((600, 800, 3), np.uint8))
+    assert result.status == "unsuitable"
+    assert result.lesions is None
+    assert set(result.measurements.values()) == {None}
+
+
+def test_a_scale_in_millimetres_is_refused(pixels):
+    with pytest.raises(InputError, match="micrometres"):
+        Segmenter("landmarks", pixel_size_um=0.009).segment(pixels)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"models": ["veins"]}, "'veins'"),
+        ({"bundles": "nowhere"}, "'nowhere' is not a run or a bundle"),
+        ({"models": "lesions", "bundles": "pcat"}, "finds vessels, which is not among"),
+        ({"bundles": ["landmarks", "landmarks"]}, "both find landmarks"),
+    ],
+)
+def test_a_wrong_model_is_an_error_not_a_fallback(arguments, expected):
+    with pytest.raises(InputError, match=expected):
+        Segmenter(**arguments)
+
+
+@pytest.mark.parametrize("runtime", ["openvino", "torch"])
+def test_damaged_weights_are_named(tmp_path, runtime):
+    folder = shutil.copytree(bundle_folder("landmarks"), tmp_path / "bundle")
+    for weights in (folder / "models").glob("model.*"):
+        weights.write_bytes(weights.read_bytes()[:1000])
+    with pytest.raises(InputError, match=r"model\.(pt|onnx)"):
+        Segmenter("landmarks", folder, runtime=runtime)
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "configs").mkdir()
+    (tmp_path / "configs/inference.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(InputError, match="later release"):
+        Segmenter(bundles=tmp_path)
