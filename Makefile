@@ -2,19 +2,32 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+LABEL_VENV ?= .venv-label
+LABEL_PYTHON := $(LABEL_VENV)/bin/python
+LABEL_INSTALLED := $(LABEL_VENV)/.installed
 
 # The documented training command names train.json at a bundle's root, and MONAI looks for the
 # other two beside it. They are copies, because links do not survive zips or Windows.
 ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
 	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
 
-.PHONY: demo test lint evaluate mlflow configs
+.PHONY: demo test test-slow test-label label-server lint evaluate mlflow configs
 
 demo: $(INSTALLED)
 	$(BIN)/retina-monai demo
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+test-slow: $(INSTALLED)
+	$(BIN)/python -m pytest -m slow
+
+test-label: $(LABEL_INSTALLED)
+	$(LABEL_PYTHON) -m pytest -m label tests/label
+
+label-server: $(LABEL_INSTALLED)
+	@$(LABEL_PYTHON) -m retina_monai.label "$(STUDIES)" $(if $(PORT),--port "$(PORT)") \
+		$(if $(MODELS),--models "$(MODELS)") $(if $(WEIGHTS),--bundle "$(WEIGHTS)")
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -37,4 +50,15 @@ configs:
 $(INSTALLED): setup.cfg
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --editable ".[dev]"
+	touch $@
+
+# MONAI Label needs an older pydicom, so it has an environment of its own. That one finds
+# everything else in the main environment, which saves a second copy of torch.
+SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+$(LABEL_INSTALLED): retina_monai/label/requirements.txt $(INSTALLED)
+	$(BIN)/python -m venv --without-pip $(LABEL_VENV)
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE_PACKAGES))')" \
+		> "$$($(LABEL_PYTHON) $(SITE_PACKAGES))/main-environment.pth"
+	$(LABEL_PYTHON) -m pip install --requirement $<
+	$(LABEL_PYTHON) -m pip install --no-deps monailabel==0.8.5 pydicom-seg==0.4.1
 	touch $@

@@ -1,0 +1,60 @@
+"""Start a MONAI Label server that only this machine can reach: ``make label-server``."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from retina_monai.errors import InputError
+from retina_monai.imaging.write import write_bytes
+from retina_monai.label.tasks import TASKS, starting_bundles
+
+HOST = "127.0.0.1"
+#: In the studies' folder. MONAI Label writes its logs and models beside an app's ``main.py``.
+APP_FOLDER = "monai-label"
+
+
+def main() -> None:
+    parser = _parser()
+    options = parser.parse_args()
+    studies = Path(options.studies).expanduser()
+    if not options.studies or not studies.is_dir():
+        parser.error(f"STUDIES must be a folder of photographs, got '{options.studies}'.")
+    app = studies / APP_FOLDER
+    try:
+        bundles = starting_bundles(options.models.split(","), options.bundles)
+        write_bytes(app / "main.py", b"from retina_monai.label.app import RetinaApp\n")
+    except (InputError, OSError) as error:
+        parser.error(str(error))
+
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # read when MONAI is imported
+    from monailabel.main import Main
+
+    arguments = ["start_server", f"--app={app}", f"--studies={studies}", f"--host={HOST}"]
+    arguments += [f"--port={options.port}", "--uvicorn_app=retina_monai.label.server:app"]
+    for task, bundle in bundles.items():
+        arguments += ["--conf", task, str(bundle.resolve())]
+    server = Main()
+    server.action_start_server(server.args_parser().parse_args(arguments))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m retina_monai.label", description=__doc__)
+    option = parser.add_argument
+    option("studies", metavar="STUDIES", help="a folder of photographs; labels are saved in it")
+    option("--port", type=int, default=8000, help="default: %(default)s")
+    option("--models", default=",".join(TASKS), metavar="LIST", help="default: %(default)s")
+    option(
+        "--bundle",
+        action="append",
+        default=[],
+        dest="bundles",
+        metavar="RUN_FOLDER",
+        help="start from a training's weights in place of the shipped ones; repeatable",
+    )
+    return parser
+
+
+if __name__ == "__main__":
+    main()

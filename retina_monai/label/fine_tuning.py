@@ -1,0 +1,154 @@
+"""Fine-tune the model in use on saved labels, through the bundle's own training."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import math
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from retina_monai.datasets import Record, find_records
+from retina_monai.datasets.splits import with_validation
+from retina_monai.deploy.configs import write_configs, write_json
+from retina_monai.deploy.recipe import fine_tuning_recipe
+from retina_monai.errors import InputError
+from retina_monai.evaluation.case import Case
+from retina_monai.evaluation.histogram import ScoreHistogram
+from retina_monai.inference.model import Model
+from retina_monai.label.history import REPORT, History
+from retina_monai.model_spec import ModelSpec
+
+logger = logging.getLogger(__name__)
+
+#: A photograph and its label, by name.
+Labelled = Mapping[str, tuple[Path, Path]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """What a request may set. ``only_if_better`` sets aside a model whose mean AP has not risen."""
+
+    max_epochs: int = 5
+    steps_per_epoch: int = 20
+    only_if_better: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("max_epochs", "steps_per_epoch"):
+            if type(value := getattr(self, name)) is not int or value < 1:
+                raise InputError(f"{name} must be a whole number above 0, got {value!r}.")
+        if type(self.only_if_better) is not bool:
+            raise InputError(f"only_if_better must be true or false, got {self.only_if_better!r}.")
+
+
+def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[str, Any]:
+    """Add a run to the history, and return its report."""
+    splits = _split(history, labelled)
+    previous, run = history.current, history.new_run()
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, "labels")
+        _link_as_data_set(data, labelled, splits, history.task)
+        recipe = {
+            **fine_tuning_recipe(history.origin),
+            "initial_weights": str(previous.absolute()),
+            "dataset_dir": str(data),
+            "output_dir": str(run.absolute()),
+            "epochs": settings.max_epochs,
+            "steps_per_epoch": settings.steps_per_epoch,
+            "seed": int(run.name),
+        }
+        write_json(config := Path(scratch, "train.json"), recipe)
+        _train(config, history.folder.parent)
+        # Thresholds chosen on one or two photographs would be noise, and would flatter the scores.
+        spec = ModelSpec.read(run)
+        kept = {"thresholds": history.spec.thresholds, "demo": history.spec.demo}
+        write_configs(run, dataclasses.replace(spec, **kept))
+        records = [r for r in find_records(data, spec.classes) if r.split == "validation"]
+        before, after = (_scores(Model(bundle), records) for bundle in (previous, run))
+
+    improved = (after["average_precision"] or 0) > (before["average_precision"] or 0)
+    report = {
+        "model": str(run),
+        "previous_model": str(previous),
+        "used": improved or not settings.only_if_better,
+        "improved": improved,
+        "before": before,
+        "after": after,
+        **splits,
+    }
+    write_json(run / REPORT, report)
+    logger.info("Fine-tuning: %s", {key: report[key] for key in report if key not in splits})
+    return report
+
+
+def _split(history: History, labelled: Labelled) -> dict[str, list[str]]:
+    """A photograph keeps the side that it first had, so none is scored after being learnt."""
+    records = [Record(name, "", "train", image) for name, (image, _) in labelled.items()]
+    sides: dict[str, str] = {record.name: record.split for record in with_validation(records)}
+    splits = ("train", "validation")
+    earlier = {
+        name: s for report in history.reports().values() for s in splits for name in report[s]
+    }
+    sides = {name: earlier.get(name, side) for name, side in sorted(sides.items())}
+    new = [name for name in sides if name not in earlier]
+    for split in splits:
+        if new and split not in sides.values():
+            sides[new.pop()] = split
+    if len(set(sides.values())) < len(splits):
+        raise InputError(
+            f"Fine-tuning needs {history.task} labels of a photograph to learn from and of another "
+            f"to validate on, but has {len(labelled)}: label more."
+        )
+    return {split: [name for name, side in sides.items() if side == split] for split in splits}
+
+
+def _link_as_data_set(
+    folder: Path, labelled: Labelled, splits: Mapping[str, Sequence[str]], task: str
+) -> None:
+    for split, names in splits.items():
+        for number, name in enumerate(names):
+            for kind, file in zip(("images", f"masks/{task}"), labelled[name], strict=True):
+                # Readers go by content, and the number keeps similar names apart.
+                link = folder / split / kind / f"{number}_{name}.png"
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(file.absolute())
+
+
+def _train(config: Path, working_directory: Path) -> None:
+    """In a process of its own, which keeps its memory, logging and failures from the server."""
+    command = [sys.executable, "-u", "-m", "monai.bundle", "run", "training"]
+    line = ""
+    with subprocess.Popen(
+        [*command, "--config_file", str(config)],
+        cwd=working_directory,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        for line in process.stdout or ():
+            logger.info(line.rstrip())
+    if process.returncode:
+        raise InputError(f"Fine-tuning failed, and the model is unchanged. {line.strip()}")
+
+
+def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:
+    """Average precision and Dice of each class that validation shows, and their means."""
+    pooled = {name: ScoreHistogram() for name in model.spec.classes}
+    for record in records:
+        case = Case(model, record)
+        for name in pooled:
+            pooled[name] += case.histogram(name)
+    classes = {
+        name: {"average_precision": area, "dice": histogram.dice(model.spec.thresholds[name])}
+        for name, histogram in pooled.items()
+        if not math.isnan(area := histogram.average_precision())
+    }
+    means = {
+        score: sum(of[score] for of in classes.values()) / len(classes) if classes else None
+        for score in ("average_precision", "dice")
+    }
+    return {**means, "classes": classes}

@@ -1,0 +1,25 @@
+"""MONAI Label's web app, made to explain bad input and to answer local names only."""
+
+from __future__ import annotations
+
+from fastapi import Request
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import JSONResponse
+from monailabel.app import app
+from monailabel.interfaces.exception import MONAILabelException
+
+from retina_monai.errors import InputError
+
+
+def _explain(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": getattr(error, "msg", str(error))}, status_code=400)
+
+
+app.add_exception_handler(InputError, _explain)
+app.add_exception_handler(MONAILabelException, _explain)
+# No web page may read the photographs. MONAI Label's one middleware lets every origin in, and a
+# page could also point its own name at this machine.
+app.user_middleware.clear()
+app.add_middleware(
+    TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost", "host.docker.internal"]
+)
