@@ -16,7 +16,7 @@ from retina_monai.model_spec import ModelSpec
 LEARNING_RATE_DIVISOR = 10
 
 #: What belonged to the first training's machine and data; shares are named after its folders.
-_FRESH_START = {
+_FRESH_START: dict[str, Any] = {
     "dataset_dir": None,
     "output_dir": None,
     "resume": None,
@@ -58,7 +58,7 @@ def fine_tuning_recipe(bundle: Path) -> dict[str, Any]:
         imports=list(dict.fromkeys([*config["imports"], _IMPORT])),
     )
     config["data"].update(folders="@dataset_dir", fine_tuning=True)
-    for unused in ("encoder", "pretrained", "encoder_weights"):
+    for unused in ("encoder", "pretrained", "encoder_weights", "initialize"):
         config.pop(unused, None)
     if "vessel_weights" in config:
         config["vessel_weights"] = "pcat"

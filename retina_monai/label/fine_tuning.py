@@ -21,7 +21,6 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.inference.model import Model
 from retina_monai.label.history import REPORT, History
-from retina_monai.model_spec import ModelSpec
 
 logger = logging.getLogger(__name__)
 
@@ -63,11 +62,9 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
         }
         write_json(config := Path(scratch, "train.json"), recipe)
         _train(config, history.folder.parent)
-        # Thresholds chosen on one or two photographs would be noise, and would flatter the scores.
-        spec = ModelSpec.read(run)
-        kept = {"thresholds": history.spec.thresholds, "demo": history.spec.demo}
-        write_configs(run, dataclasses.replace(spec, **kept))
-        records = [r for r in find_records(data, spec.classes) if r.split == "validation"]
+        # Keep the thresholds: those chosen on a photograph or two are noise, and flatter scores.
+        write_configs(run, history.spec)
+        records = [r for r in find_records(data, history.spec.classes) if r.split == "validation"]
         before, after = (_scores(Model(bundle), records) for bundle in (previous, run))
 
     improved = (after["average_precision"] or 0) > (before["average_precision"] or 0)

@@ -1,6 +1,7 @@
 """An exported run works with MONAI's own commands, and they give the masks of ``segment``."""
 
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -15,9 +16,12 @@ from retina_monai import Segmenter
 from retina_monai.cli import main
 from retina_monai.datasets.demo import demo_folder
 from retina_monai.deploy.export import export_bundle
+from retina_monai.deploy.ship import FINGERPRINT, fingerprint, ship
 from retina_monai.errors import InputError
+from retina_monai.inference.model import Model
 from retina_monai.inference.openvino_runtime import openvino
 from retina_monai.model_spec import ModelSpec
+from retina_monai.shipped import bundle_folder
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:parsing config_file", "ignore:`torch.jit", "ignore:No hash value"
@@ -201,3 +205,15 @@ def test_a_path_deep_in_a_recipe_stops_the_export(bundle, tmp_path):
     (source / "configs/train.json").write_text(json.dumps(recipe))
     with pytest.raises(InputError, match=SECRET):
         export_bundle(source, tmp_path / "out")
+
+
+def test_ship_replaces_the_weights_and_spec_but_keeps_the_card(run, tmp_path, monkeypatch):
+    spec = ModelSpec.read(run)
+    shutil.copytree(bundle_folder(spec.name), target := tmp_path / spec.name)
+    (target / "docs/README.md").write_text("The card")
+    monkeypatch.setattr("retina_monai.deploy.ship.bundle_folder", lambda name: tmp_path / name)
+    assert ship(run) == target and ModelSpec.read(target) == spec
+    assert Model(target).sha256 == Model(run).sha256
+    np.testing.assert_allclose(np.load(target / FINGERPRINT), fingerprint(Model(run)), atol=0.5)
+    assert (target / "docs/README.md").read_text() == "The card"
+    assert (target / "metadata.json").read_text() == (run / "configs/metadata.json").read_text()

@@ -42,9 +42,17 @@ def test_the_training_command(user):
 
 
 @pytest.mark.slow
-def test_control_mlflow_left_to_itself_is_caught(user):
-    program = "import mlflow; mlflow.MlflowClient('sqlite:///mlflow.db').create_experiment('x')"
-    user.run("python", "-c", program)
+@pytest.mark.parametrize(
+    "program",
+    [
+        "import mlflow; mlflow.MlflowClient('sqlite:///mlflow.db').create_experiment('x')",
+        "import openvino",
+    ],
+    ids=["mlflow", "openvino"],
+)
+def test_control_a_library_left_to_itself_is_caught(user, program):
+    # They report from the background, which a quick exit would cut short.
+    user.run("python", "-c", f"{program}; import time; time.sleep(5)")
     assert user.attempts()
 
 

@@ -2,13 +2,15 @@
 
 import json
 
+import monai.bundle
 import numpy as np
 import pytest
+import torch
 
 from retina_monai.deploy.configs import ROOT_COPIES, write_configs
 from retina_monai.deploy.ship import FINGERPRINT, fingerprint
 from retina_monai.inference.model import Model
-from retina_monai.model_spec import ModelSpec
+from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
 
 pytestmark = pytest.mark.parametrize("name", SHIPPED.values())
@@ -29,6 +31,14 @@ def test_generated_configs_are_fresh(name, tmp_path):
         for library in ("monai_version", "pytorch_version", "numpy_version"):
             fresh[library] = stored[library] = None
         assert stored == fresh, f"run `python -m retina_monai.deploy.ship bundles/{name}`"
+
+
+@pytest.mark.filterwarnings("ignore:parsing config_file")
+def test_load_gives_the_shipped_network_and_not_the_papers(name):
+    bundle = bundle_folder(name)
+    loaded = monai.bundle.load(name, bundle_dir=bundle.parent, device="cpu").state_dict()
+    stored = torch.load(bundle / TORCH_WEIGHTS, weights_only=True)
+    torch.testing.assert_close(loaded, stored, check_dtype=False, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("runtime", ["openvino", "torch"])
