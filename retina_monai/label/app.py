@@ -61,6 +61,10 @@ class RetinaApp(MONAILabelApp):
             raise InputError(f"There is no photograph {image!r}.")
         return super().infer(request, store)
 
+    def batch_infer(self, request: dict[str, Any], datastore: Any = None) -> dict[str, Any]:
+        # By default the photographs are divided among the GPUs, even if there are none.
+        return super().batch_infer({**request, "multi_gpu": False}, datastore)
+
     def infer_wsi(self, request: dict[str, Any], datastore: Any = None) -> dict[str, Any]:
         """QuPath's way in. A TIFF is not cut into tiles: the models need the whole field."""
         return self.infer({**request, "output": request.get("output") or "dsa"}, datastore)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-import math
 import subprocess
 import sys
 import tempfile
@@ -21,8 +20,11 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.inference.model import Model
 from retina_monai.label.history import REPORT, History
+from retina_monai.model_spec import ModelSpec
 
 logger = logging.getLogger(__name__)
+
+SPLITS = ("train", "validation")
 
 #: A photograph and its label, by name.
 Labelled = Mapping[str, tuple[Path, Path]]
@@ -60,12 +62,13 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
             "steps_per_epoch": settings.steps_per_epoch,
             "seed": int(run.name),
         }
-        write_json(config := Path(scratch, "train.json"), recipe)
+        write_configs(Path(scratch), history.spec)
+        write_json(config := Path(scratch, "configs/train.json"), recipe)
         _train(config, history.folder.parent)
-        # Keep the thresholds: those chosen on a photograph or two are noise, and flatter scores.
-        write_configs(run, history.spec)
-        records = [r for r in find_records(data, history.spec.classes) if r.split == "validation"]
-        before, after = (_scores(Model(bundle), records) for bundle in (previous, run))
+        records = find_records(data, history.spec.classes)
+        training, validation = ([r for r in records if r.split == split] for split in SPLITS)
+        _calibrate(run, ModelSpec.read(previous), training)
+        before, after = (_scores(Model(bundle), validation) for bundle in (previous, run))
 
     improved = (after["average_precision"] or 0) > (before["average_precision"] or 0)
     report = {
@@ -86,21 +89,20 @@ def _split(history: History, labelled: Labelled) -> dict[str, list[str]]:
     """A photograph keeps the side that it first had, so none is scored after being learnt."""
     records = [Record(name, "", "train", image) for name, (image, _) in labelled.items()]
     sides: dict[str, str] = {record.name: record.split for record in with_validation(records)}
-    splits = ("train", "validation")
     earlier = {
-        name: s for report in history.reports().values() for s in splits for name in report[s]
+        name: s for report in history.reports().values() for s in SPLITS for name in report[s]
     }
     sides = {name: earlier.get(name, side) for name, side in sorted(sides.items())}
     new = [name for name in sides if name not in earlier]
-    for split in splits:
+    for split in SPLITS:
         if new and split not in sides.values():
             sides[new.pop()] = split
-    if len(set(sides.values())) < len(splits):
+    if len(set(sides.values())) < len(SPLITS):
         raise InputError(
             f"Fine-tuning needs {history.task} labels of a photograph to learn from and of another "
             f"to validate on, but has {len(labelled)}: label more."
         )
-    return {split: [name for name, side in sides.items() if side == split] for split in splits}
+    return {split: [name for name, side in sides.items() if side == split] for split in SPLITS}
 
 
 def _link_as_data_set(
@@ -132,17 +134,34 @@ def _train(config: Path, working_directory: Path) -> None:
         raise InputError(f"Fine-tuning failed, and the model is unchanged. {line.strip()}")
 
 
-def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:
-    """Average precision and Dice of each class that validation shows, and their means."""
+def _calibrate(run: Path, previous: ModelSpec, training: Sequence[Record]) -> None:
+    """Choose thresholds anew, since fine-tuning shifts the probabilities.
+
+    Not on validation, as a long training does: that is a photograph or two, and has yet to be
+    scored. A class that nobody marked keeps its threshold.
+    """
+    chosen = {name: of.best_threshold() for name, of in _histograms(Model(run), training).items()}
+    write_configs(run, dataclasses.replace(previous, thresholds=previous.thresholds | chosen))
+
+
+def _histograms(model: Model, records: Sequence[Record]) -> dict[str, ScoreHistogram]:
+    """Of each class that the records show."""
     pooled = {name: ScoreHistogram() for name in model.spec.classes}
     for record in records:
         case = Case(model, record)
         for name in pooled:
             pooled[name] += case.histogram(name)
+    return {name: histogram for name, histogram in pooled.items() if histogram.counts[1].any()}
+
+
+def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:
+    """Average precision and Dice of each class that the records show, and their means."""
     classes = {
-        name: {"average_precision": area, "dice": histogram.dice(model.spec.thresholds[name])}
-        for name, histogram in pooled.items()
-        if not math.isnan(area := histogram.average_precision())
+        name: {
+            "average_precision": histogram.average_precision(),
+            "dice": histogram.dice(model.spec.thresholds[name]),
+        }
+        for name, histogram in _histograms(model, records).items()
     }
     means = {
         score: sum(of[score] for of in classes.values()) / len(classes) if classes else None

@@ -21,6 +21,7 @@ from tiny_bundles import lopsided_photograph, make_run
 
 from retina_monai import Segmenter
 from retina_monai.label.polygons import fill_polygons, read_asap
+from retina_monai.model_spec import ModelSpec
 
 pytestmark = pytest.mark.label
 
@@ -145,6 +146,12 @@ def test_infer_gives_the_mask_of_segment(server, studies, origins, task):
         expected = getattr(segmenter.segment(studies / file), task)
         assert expected.any() and expected.shape[0] != expected.shape[1]
         np.testing.assert_array_equal(infer(server, task, image), expected)
+
+
+def test_a_batch_of_predictions_does_not_count_as_labels(server):
+    server.ask("POST", "/batch/infer/vessels?images=all&run_sync=true", json={"max_batch_size": 1})
+    np.testing.assert_array_equal(saved(server, "a", "original"), infer(server, "vessels", "a"))
+    assert server.ask("GET", "/datastore/").json()["completed"] == 0
 
 
 def test_bad_requests_are_explained(server):
@@ -275,6 +282,9 @@ def test_fine_tuning(server, client, studies, origins, task, tmp_path):
         marked = (prediction.probability(name) >= prediction.thresholds[name]) & inside
         dice = 2 * (marked & truth).sum() / (marked.sum() + (truth & inside).sum())
         assert report[moment]["dice"] == pytest.approx(dice, abs=0.02)
+
+    old, new = (ModelSpec.read(bundle).thresholds for bundle in (origins[task], report["model"]))
+    assert [name for name in old if new[name] != old[name]] == list(old)[:1]
 
     after = infer(server, task, "a")
     assert (after != before[task]).any()
