@@ -11,7 +11,7 @@ LABEL_INSTALLED := $(LABEL_VENV)/.installed
 ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
 	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
 
-.PHONY: demo test test-slow test-label label-server lint evaluate mlflow configs
+.PHONY: demo test test-slow test-label label-server lint evaluate benchmark mlflow configs
 
 demo: $(INSTALLED)
 	$(BIN)/retina-monai demo
@@ -38,6 +38,10 @@ evaluate: $(INSTALLED)
 	@$(BIN)/python -m retina_monai.evaluation $(if $(BUNDLE),--bundle "$(BUNDLE)") \
 		$(if $(DATA),--data "$(DATA)") $(if $(WEIGHTS),--weights "$(WEIGHTS)") \
 		$(if $(SPLIT),--split "$(SPLIT)")
+
+benchmark: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
+	$(BIN)/python -m benchmarks "$(or $(DATA),data)"
 
 mlflow: $(INSTALLED)
 	@mkdir -p runs
