@@ -30,7 +30,7 @@ class Appearance:
 
     Attributes:
         colour: median red, green and blue, from 0 to 255.
-        lost: share of the field that is black or burnt out.
+        lost: share of the field that is black or burnt out, or missing on one side.
         rim: share of the circle around the field that the field reaches.
         hue_spread: distance from the median hue that a tenth of the brighter half exceeds.
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
@@ -71,9 +71,10 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     hessian = [cv2.Sobel(smooth, -1, dx, dy) for dx, dy in ((2, 0), (0, 2), (1, 1))]
     lines = _dark_lines(smooth, inside, hessian)
+    unreadable = float(np.mean((brightness < 10) | (sample[:, 1] > 250)))
     return Appearance(
         colour=(red, green, blue),
-        lost=float(np.mean((brightness < 10) | (sample[:, 1] > 250))),
+        lost=1 - (1 - unreadable) * _symmetry(field),
         rim=_rim(field),
         hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
         roughness=float(np.percentile(contrast, 80)),
@@ -96,6 +97,17 @@ def _rim(field: Field) -> float:
     circle = field.centre + 0.47 * field.diameter * np.stack([np.cos(angles), np.sin(angles)], 1)
     outline = field.outline.astype(np.float32)
     return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
+
+
+def _symmetry(field: Field) -> float:
+    """The field's share of the area that it and its mirror image through the centre cover.
+
+    A deep shadow is as black as the surround, so the outline leaves it out. Cameras cut the circle
+    on opposite sides alike; an eyelid or a small pupil darkens one.
+    """
+    outline = (field.outline - field.centre).astype(np.float32)
+    both = cv2.convexHull(np.concatenate([outline, -outline]))
+    return field.area / cv2.contourArea(both)
 
 
 def _dark_lines(image: np.ndarray, inside: np.ndarray, hessian: Sequence[np.ndarray]) -> np.ndarray:
