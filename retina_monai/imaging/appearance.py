@@ -4,6 +4,7 @@ They are measured inside the field, on a small grid, and mostly as ratios of bri
 depend little on a photograph's size, borders or exposure.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,6 +33,7 @@ class Appearance:
         colour: median red, green and blue, from 0 to 255.
         lost: share of the field that is black or burnt out, or missing on one side.
         rim: share of the circle around the field that the field reaches.
+        beside: area outside the field's box that is reddish too, as a share of the field's.
         hue_spread: distance from the median hue that a tenth of the brighter half exceeds.
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
         edges: step between neighbouring pixels, from 0 to 255, that a hundredth exceeds.
@@ -42,6 +44,7 @@ class Appearance:
     colour: tuple[float, float, float]
     lost: float
     rim: float
+    beside: float
     hue_spread: float
     roughness: float
     edges: float
@@ -76,6 +79,7 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
         colour=(red, green, blue),
         lost=1 - (1 - unreadable) * _symmetry(field),
         rim=_rim(field),
+        beside=_beside(pixels, field, redness=red - blue),
         hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
         roughness=float(np.percentile(contrast, 80)),
         edges=float(np.percentile(steps[::5, ::5][sparse].max(axis=1), 99)),
@@ -97,6 +101,16 @@ def _rim(field: Field) -> float:
     circle = field.centre + 0.47 * field.diameter * np.stack([np.cos(angles), np.sin(angles)], 1)
     outline = field.outline.astype(np.float32)
     return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
+
+
+def _beside(pixels: np.ndarray, field: Field, redness: float) -> float:
+    """Of two photographs in one picture, only the larger becomes the field."""
+    step = max(1, int(field.diameter / 50))
+    sample = pixels[::step, ::step].astype(np.int16)
+    reddish = sample[..., 0] - sample[..., 2] > max(redness / 3, _DARK_OFFSET)
+    left, top, right, bottom = (math.ceil(side / step) for side in field.box)
+    reddish[top:bottom, left:right] = False
+    return np.count_nonzero(reddish) * step**2 / field.area
 
 
 def _symmetry(field: Field) -> float:

@@ -66,6 +66,8 @@ def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, frozenset[str
         yield "no round field of view: cropped, ultra-widefield or not a fundus", _EVERYTHING
     elif look.lost > 0.15 or field.area < 0.6 * math.pi * (field.diameter / 2) ** 2:
         yield "much of the field of view is black, burnt out or cut off", _EVERYTHING
+    elif look.beside > 0.4:
+        yield "the picture seems to hold several photographs: save each alone", _EVERYTHING
 
     if max(look.colour) < 28:
         yield "too dark to show small lesions", _EVERYTHING

@@ -77,6 +77,7 @@ UNUSABLE = {
     "an eyelid": (lambda: (RETINA * (np.arange(1411) > 450)[:, None, None])[150:-150], "black"),
     "burnt out": (lambda: toned(3), "burnt out"),
     "a crop": (lambda: RETINA[300:-300, 300:-300], "no round field"),
+    "both eyes": (lambda: np.hstack([RETINA, toned(0.7)[:, ::-1]]), "several photographs"),
     "a thumbnail": (lambda: resized(150), "too small"),
 }
 
