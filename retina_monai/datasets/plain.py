@@ -36,7 +36,7 @@ def read_plain(folder: Path) -> list[Record]:
             records.append(Record(prefix + name, source, split, photograph))
 
     unnamed = [roles[UNNAMED] for roles in files.values() if UNNAMED in roles]
-    key = read_key(folder) if unnamed else {}
+    key = read_key(folder)
     unnamed_role = LESION_MAP if key or are_lesion_maps(unnamed) else VESSELS
     labelled = [
         replace(record, masks=_sources(files[record.image], unnamed_role, key))
@@ -79,9 +79,13 @@ def _sources(
 ) -> dict[str, MaskSource]:
     sources: dict[str, MaskSource] = {}
     for role, path in files.items():
-        if role == UNNAMED and key:
+        if keyed := _keyed(path, role, key):
             labels = tuple(key.values())
-            found = {name: MaskSource(path, i, labels) for i, name in enumerate(key, start=1)}
+            found = {
+                name: MaskSource(path, i, labels)
+                for i, name in enumerate(key, start=1)
+                if name in keyed
+            }
         elif (role or unnamed_role) == LESION_MAP:
             found = {name: MaskSource(path, i) for i, name in enumerate(LESIONS, start=1)}
         else:
@@ -91,6 +95,13 @@ def _sources(
             raise InputError(f"'{other}' and '{path}' both label '{twice[0]}': remove one.")
         sources |= found
     return sources
+
+
+def _keyed(path: Path, role: str, key: dict[str, Label]) -> set[str]:
+    """The classes that ``classes.json`` names in a file. What ``segment`` wrote needs no key."""
+    if role == LESION_MAP and without_extension(Path(path.name)) != LESION_MAP:
+        return key.keys() & LESIONS
+    return set(key) if role == UNNAMED else set()
 
 
 def _with_absent_lesions(records: list[Record], strays: list[Path]) -> list[Record]:

@@ -87,6 +87,19 @@ def test_key_names_the_classes(folder, picture, labels):
         assert_labels(folder, LESIONS[:3])
 
 
+@pytest.mark.parametrize("name", ["lesions/a.png", "a_lesions.png"])
+def test_key_also_numbers_a_map_that_is_named_as_lesions(folder, name):
+    save(folder / "masks" / name, np.array([0, 4, 3, 2, 1], np.uint8)[LESION_MAP])
+    (folder / "classes.json").write_text('{"background": 0, "ex": 4, "he": 3, "ma": 2, "se": 1}')
+    assert_labels(folder, LESIONS)
+
+
+def test_key_leaves_what_segment_wrote_alone(folder):
+    write_label_map(folder / "masks/a.png/lesions.png", LESION_MAP, LESION_COLOURS)
+    (folder / "classes.json").write_text('{"ex": 4, "he": 3, "ma": 2, "se": 1}')
+    assert_labels(folder, LESIONS)
+
+
 @pytest.mark.parametrize(
     "text", ["{", "[1]", '{"ex": 1, "he": 1}', '{"ex": "reddish"}', '{"ex": 1, "he": "red"}']
 )
