@@ -49,19 +49,22 @@ def _parts(folder: Path) -> Iterator[tuple[str, Split, Path, Path]]:
     """The start of its records' names, the split, and the folders of photographs and masks."""
     top = _children(folder)
     if "images" in top and "masks" in top:
-        inner = _children(top["images"])
-        if not inner.keys() & SPLIT_NAMES.keys():
-            yield "", "train", top["images"], top["masks"]
-            return
-        others = [path for name, path in inner.items() if name not in SPLIT_NAMES]
-        if others := others + pictures(top["images"]):
-            raise InputError(f"'{others[0]}' is in no split: move it to train, validation or test.")
-        for name, images in inner.items():
-            yield f"{name}/", SPLIT_NAMES[name], images, top["masks"] / images.name
-        return
+        yield from _inner_parts(top["images"], top["masks"])
     for name, part in top.items():
         if name in SPLIT_NAMES and "images" in (inner := _children(part)):
             yield f"{name}/", SPLIT_NAMES[name], inner["images"], inner.get("masks", part / "masks")
+
+
+def _inner_parts(images: Path, masks: Path) -> Iterator[tuple[str, Split, Path, Path]]:
+    inner = _children(images)
+    if not inner.keys() & SPLIT_NAMES.keys():
+        yield "", "train", images, masks
+        return
+    others = [path for name, path in inner.items() if name not in SPLIT_NAMES]
+    if others := others + pictures(images):
+        raise InputError(f"'{others[0]}' is in no split: move it to train, validation or test.")
+    for name, part in inner.items():
+        yield f"{name}/", SPLIT_NAMES[name], part, masks / part.name
 
 
 def _children(folder: Path) -> dict[str, Path]:

@@ -239,3 +239,11 @@ def test_inverted_mask(folder):
     save(folder / "masks" / "a.png", ~MASKS["vessels"])
     with pytest.raises(InputError, match="inverted"):
         assert_labels(folder, ["vessels"])
+
+
+def test_a_test_folder_beside_images_and_masks(folder):
+    for part in (folder, folder / "test"):
+        save(part / "images" / "a.png", PIXELS)
+        save(part / "masks" / "a.png", LESION_MAP)
+    splits = {record.name: record.split for record in find_records(folder, LESIONS)}
+    assert splits == {"a": "train", "test/a": "test"}
