@@ -102,7 +102,8 @@ class _Surround:
         """255 where a pixel has none of the surround's colours."""
         lit = np.full(pixels.shape[:2], 255, np.uint8)
         for colour in map(np.array, self.colours):
-            lit &= ~cv2.inRange(pixels, colour - self.tolerance, colour + self.tolerance)
+            alike = cv2.inRange(pixels, colour - self.tolerance, colour + self.tolerance)
+            cv2.subtract(lit, alike, dst=lit)
         return lit
 
 

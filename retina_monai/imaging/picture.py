@@ -69,7 +69,7 @@ def upright_picture(image: Image.Image) -> Image.Image:
 def _orientation(image: Image.Image) -> int:
     try:
         # Not image.getexif(): a PNG's decodes the whole file in search of a late EXIF block.
-        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     except (SyntaxError, struct.error):  # broken EXIF, which viewers ignore too
         return 1
     return orientation if orientation in range(1, 9) else 1

@@ -1,7 +1,8 @@
 """NIfTI and NRRD files that hold one 2D image, indexed (x, y) as ITK and 3D Slicer write them."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from io import IOBase
+from typing import BinaryIO, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ def volume_size(file: BinaryIO, kind: Format) -> tuple[int, int]:
     if kind == "nifti":
         import nibabel
 
-        shape = nibabel.Nifti1Image.from_stream(file).shape
+        shape = nibabel.Nifti1Image.from_stream(cast(IOBase, file)).shape
     else:
         import nrrd
 
@@ -30,7 +31,7 @@ def read_volume(file: BinaryIO, kind: Format) -> np.ndarray:
     if kind == "nifti":
         import nibabel
 
-        array = np.asarray(nibabel.Nifti1Image.from_stream(file).dataobj)
+        array = np.asarray(nibabel.Nifti1Image.from_stream(cast(IOBase, file)).dataobj)
     else:
         import nrrd
 

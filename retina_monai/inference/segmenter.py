@@ -169,7 +169,7 @@ class Segmenter:
         )
         return Result(
             status="warning" if warnings else "ok",
-            message="; ".join(filter(None, [*warnings, landmarks and landmarks.message])),
+            message="; ".join(filter(None, [*warnings, landmarks.message if landmarks else ""])),
             photograph=photograph,
             field=field,
             measurements={column: measurements.get(column) for column in self.columns},

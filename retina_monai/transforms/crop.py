@@ -41,7 +41,7 @@ class RandWarpedCropd(Randomizable, Transform):
     ) -> None:
         self.size = size
         self.zoom = zoom
-        self.degrees = degrees
+        self.degrees = (degrees[0], degrees[1])
         self.mirror = mirror
         self.focus = focus
         self.spread = spread
