@@ -79,7 +79,7 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
         colour=(red, green, blue),
         lost=1 - (1 - unreadable) * _symmetry(field),
         rim=_rim(field),
-        beside=_beside(pixels, field, redness=red - blue),
+        beside=_beside(pixels, field, red, blue),
         hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
         roughness=float(np.percentile(contrast, 80)),
         edges=float(np.percentile(steps[::5, ::5][sparse].max(axis=1), 99)),
@@ -103,11 +103,12 @@ def _rim(field: Field) -> float:
     return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
 
 
-def _beside(pixels: np.ndarray, field: Field, redness: float) -> float:
+def _beside(pixels: np.ndarray, field: Field, red: float, blue: float) -> float:
     """Of two photographs in one picture, only the larger becomes the field."""
     step = max(1, int(field.diameter / 50))
     sample = pixels[::step, ::step].astype(np.int16)
-    reddish = sample[..., 0] - sample[..., 2] > max(redness / 3, _DARK_OFFSET)
+    reddish = sample[..., 0] - sample[..., 2] > max((red - blue) / 3, _DARK_OFFSET)
+    reddish &= sample[..., 0] > red / 3
     left, top, right, bottom = (math.ceil(side / step) for side in field.box)
     reddish[top:bottom, left:right] = False
     return np.count_nonzero(reddish) * step**2 / field.area

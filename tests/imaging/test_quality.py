@@ -45,6 +45,9 @@ USABLE = {
     "wide bars": lambda: np.pad(RETINA, ((0, 0), (700, 700), (0, 0))),
     "cut at top and bottom": lambda: RETINA[200:-200],
     "a shadow at the rim": lambda: RETINA * (np.arange(1411) > 150)[:, None],
+    "pale, on brownish bars": lambda: cv2.max(
+        np.pad(toned([0.3, 0.5, 0.5], [80, 90, 110]), ((0, 0), (700, 700), (0, 0))), (20, 8, 4, 0)
+    ),
     "white surround": lambda: np.where(INSIDE, RETINA, np.uint8(255)),
     "caption": lambda: cv2.putText(RETINA.copy(), "OS 17", (9, 60), 0, 2, (255, 255, 255), 4),
     "dark": lambda: toned(0.2),
