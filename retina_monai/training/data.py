@@ -37,8 +37,10 @@ class TrainingData:
             folders = str(default_folder(default))
         # The command line turns a folder called 2024 into a number.
         named = folders if isinstance(folders, list | tuple) else [folders]
+        if isinstance(classes, str):
+            raise InputError(f"classes must be a list such as \"['{classes}']\", got {classes!r}.")
+        records = find_records(list(map(str, named)), classes)
         self.folders = [Path(str(folder)).expanduser().absolute() for folder in named]
-        records = find_records(self.folders, classes)
         self.training = [record for record in records if record.split == "train"]
         self.validation = [record for record in records if record.split == "validation"]
         self.demo = all(record.source == DEMO for record in records)
@@ -78,7 +80,7 @@ class TrainingData:
                 f"{', '.join(sizes)}. Add the data, or change --shares."
             )
         others = sum(size for source, size in sizes.items() if source not in shares)
-        rest = (1 - sum(shares.values())) / max(others, 1)
+        rest = max(1 - sum(shares.values()), 0) / max(others, 1)
         weights = [
             shares[record.source] / sizes[record.source] if record.source in shares else rest
             for record in self.training

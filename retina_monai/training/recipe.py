@@ -21,18 +21,8 @@ TRAIN_CONFIG = "configs/train.json"
 #: What may differ when a training goes on; none of it changes what is learnt.
 RESUME_SETTINGS = ("resume", "time_budget", "num_workers", "device", "dataset_dir", "compile")
 
-COUNTS = (
-    "epochs",
-    "steps_per_epoch",
-    "batch_size",
-    "accumulation_steps",
-    "val_interval",
-    "diameter",
-    "crop_size",
-)
-
 #: YAML reads 1e-3 as text, and the command line does that to false.
-_LITERAL = re.compile(r"true|false|null|\d+(\.\d+)?e[-+]?\d+")
+_LITERAL = re.compile(r"true|false|null|\d+(\.\d+)?[eE][-+]?\d+")
 
 
 def running_recipe() -> Recipe:
@@ -43,7 +33,7 @@ def running_recipe() -> Recipe:
     base_file = workflow.config_root_path / "train.json"
     base = ConfigParser.load_config_file(base_file) if base_file.is_file() else {}
     _reject_unused(recipe, base)
-    return _resumed(recipe, base) if recipe.get("resume") else recipe
+    return recipe if recipe.get("resume") is None else _resumed(recipe, base)
 
 
 def resolve_knobs(parser: ConfigParser) -> Recipe:
@@ -53,22 +43,6 @@ def resolve_knobs(parser: ConfigParser) -> Recipe:
         if key == "demo" or (isinstance(value, str) and "@demo" in value):
             recipe[key] = parser.get_parsed_content(key)
     return recipe
-
-
-def check_counts(parser: ConfigParser) -> None:
-    """Refuse sizes and lengths that would fail deep inside the training, or silently change it."""
-    counts = {name: parser.get_parsed_content(name) for name in COUNTS}
-    for name, value in counts.items():
-        if type(value) is not int or value < 1:
-            raise InputError(f"{name} must be a whole number above 0, got {value!r}.")
-    if counts["batch_size"] % counts["accumulation_steps"]:
-        raise InputError(
-            f"batch_size ({counts['batch_size']}) must be a multiple of accumulation_steps "
-            f"({counts['accumulation_steps']})."
-        )
-    budget = parser.get_parsed_content("time_budget")
-    if budget is not None and type(budget) not in (int, float):
-        raise InputError(f"time_budget must be a number of minutes, got {budget!r}.")
 
 
 def _with_literals(value: Any) -> Any:

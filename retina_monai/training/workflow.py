@@ -20,13 +20,8 @@ from retina_monai.training.bundle import write_bundle
 from retina_monai.training.checkpoints import LAST
 from retina_monai.training.data import TrainingData
 from retina_monai.training.devices import from_first_process, process_group, rank
-from retina_monai.training.recipe import (
-    TRAIN_CONFIG,
-    Recipe,
-    check_counts,
-    resolve_knobs,
-    running_recipe,
-)
+from retina_monai.training.recipe import TRAIN_CONFIG, Recipe, resolve_knobs, running_recipe
+from retina_monai.training.settings import check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +64,7 @@ def _train(recipe: Recipe) -> Path:
         )
     # Whatever is wrong shows before the run's folder exists, and the network's faults before
     # the photographs are loaded.
-    check_counts(parser)
+    check_settings(parser)
     parser.get_parsed_content("network")
     trainer = parser.get_parsed_content("train::trainer")
     if rank() == 0 and not recipe["resume"]:
