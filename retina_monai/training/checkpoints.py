@@ -45,12 +45,24 @@ class CheckpointHandler:
     def attach(self, engine: Engine) -> None:
         engine.add_event_handler(Events.STARTED, self.restore)
         if rank() == 0:
+            engine.add_event_handler(Events.EPOCH_COMPLETED, self.validate_at_end)
             engine.add_event_handler(Events.EPOCH_COMPLETED, self.save)
+
+    def validate_at_end(self, engine: Engine) -> None:
+        """MONAI validates only at multiples of its interval; later epochs would be thrown away."""
+        if self.evaluator.state.epoch != engine.state.epoch == engine.state.max_epochs:
+            self.evaluator.run(engine.state.epoch)
 
     def save(self, engine: Engine) -> None:
         if not all(weight.isfinite().all() for weight in self.network.parameters()):
             raise InputError("The training diverged. Start again with a lower --learning_rate.")
         best = self.evaluator.state
+        # If validation shows no class, every score is zero; the later weights have learnt more.
+        if (
+            best.epoch == engine.state.epoch
+            and best.metrics[best.key_metric_name] == best.best_metric
+        ):
+            best.best_metric_epoch = engine.state.epoch
         # Before last.pt: after a kill between the two, this epoch is simply done again.
         if best.best_metric_epoch in (engine.state.epoch, -1):
             self._write(self.network.state_dict(), BEST)

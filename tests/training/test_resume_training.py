@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import torch
-from layouts import write_chase, write_idrid
+from layouts import eye, save, write_chase, write_idrid
 from mlflow import MlflowClient
 from recipes import TINY, config_of, run, train
 
@@ -24,9 +24,9 @@ def assert_same_checkpoints(folder, expected_folder):
         torch.testing.assert_close(actual, expected, rtol=0, atol=0)
 
 
-def tracked_epochs(folder):
+def tracked_epochs(folder, metric="loss"):
     run_id = json.loads((folder / "mlflow.json").read_text())["run_id"]
-    history = MlflowClient("sqlite:///runs/mlflow.db").get_metric_history(run_id, "loss")
+    history = MlflowClient("sqlite:///runs/mlflow.db").get_metric_history(run_id, metric)
     return [point.step for point in history]
 
 
@@ -96,3 +96,18 @@ def test_two_processes_make_one_run(tmp_path):
         1,
         2,
     ]
+
+
+def test_the_last_epochs_are_validated_whatever_the_interval(tmp_path, no_export):
+    write_chase(tmp_path / "data")
+    folder = train("pcat", tmp_path / "data", tmp_path / "run", epochs=3, val_interval=2)
+    assert tracked_epochs(folder, "val_ap") == [2, 3]
+
+
+def test_when_validation_shows_nothing_the_latest_weights_are_the_best(tmp_path, no_export):
+    for split, (pixels, masks) in {"train": eye(0), "val": eye(1)}.items():
+        save(tmp_path / "data" / split / "images/a.png", pixels)
+        save(tmp_path / "data" / split / "masks/a.png", masks["vessels"] & (split == "train"))
+    folder = train("pcat", tmp_path / "data", tmp_path / "run", epochs=2)
+    best, last = (torch.load(folder / "checkpoints" / name) for name in ("best.pt", "last.pt"))
+    torch.testing.assert_close(best, last["network"], rtol=0, atol=0)
