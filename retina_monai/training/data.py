@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -61,6 +63,12 @@ class TrainingData:
             f"{len(self.training)} for training and {len(self.validation)} for validation "
             f"are in {', '.join(map(str, self.folders))}"
         )
+
+    @property
+    def digest(self) -> str:
+        """Stands for the names in each split, wherever their folders are."""
+        names = [[record.name for record in split] for split in (self.training, self.validation)]
+        return hashlib.sha256(json.dumps(names).encode()).hexdigest()
 
     @staticmethod
     def items(records: Sequence[Record]) -> list[dict[str, Record]]:

@@ -25,6 +25,7 @@ from retina_monai.training.settings import check_settings
 
 logger = logging.getLogger(__name__)
 
+PHOTOGRAPHS = "checkpoints/photographs.sha256"
 NO_STARTING_WEIGHTS = {"initial_weights": None, "encoder_weights": None, "pretrained": False}
 
 
@@ -65,17 +66,11 @@ def _train(recipe: Recipe) -> Path:
     # Whatever is wrong shows before the run's folder exists, and the network's faults before
     # the photographs are loaded.
     check_settings(parser)
+    _check_same_photographs(folder, data)
     parser.get_parsed_content("network")
     trainer = parser.get_parsed_content("train::trainer")
-    if rank() == 0 and not recipe["resume"]:
-        stored = {
-            **resolve_knobs(parser),
-            "dataset_dir": [str(path) for path in data.folders],
-            "time_budget": None,
-            "output_dir": None,
-        }
-        (folder / "checkpoints").mkdir(parents=True)
-        write_bytes(folder / TRAIN_CONFIG, json.dumps(stored, indent=4).encode())
+    if rank() == 0:
+        _store_recipe(folder, parser, data)
 
     logger.info("Training on %s into %s", trainer.state.device, folder)
     try:
@@ -86,6 +81,27 @@ def _train(recipe: Recipe) -> Path:
         write_bundle(folder, parser)
         _print_next_steps(folder, data, trainer.state.epoch < trainer.state.max_epochs)
     return folder
+
+
+def _check_same_photographs(folder: Path, data: TrainingData) -> None:
+    """On others, the best score would mean nothing, and learnt photographs could validate."""
+    noted = folder / PHOTOGRAPHS
+    if noted.is_file() and noted.read_text() != data.digest:
+        raise InputError(
+            f"'{folder}' began on other photographs than those in {data.folders[0]}. To learn "
+            "from these, start a new run with --initial_weights."
+        )
+
+
+def _store_recipe(folder: Path, parser: ConfigParser, data: TrainingData) -> None:
+    """Of the settings given to a resumed run, only the data's new place is kept."""
+    if parser["resume"]:
+        stored = json.loads((folder / TRAIN_CONFIG).read_bytes())
+    else:
+        stored = {**resolve_knobs(parser), "time_budget": None, "output_dir": None}
+    stored["dataset_dir"] = [str(path) for path in data.folders]
+    write_bytes(folder / PHOTOGRAPHS, data.digest.encode())
+    write_bytes(folder / TRAIN_CONFIG, json.dumps(stored, indent=4).encode())
 
 
 def _new_folder(recipe: Recipe) -> Path:

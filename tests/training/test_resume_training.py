@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import torch
-from layouts import eye, save, write_chase, write_idrid
+from layouts import eye, save, write_chase, write_hrf, write_idrid
 from mlflow import MlflowClient
 from recipes import TINY, config_of, run, train
 
@@ -111,3 +111,17 @@ def test_when_validation_shows_nothing_the_latest_weights_are_the_best(tmp_path,
     folder = train("pcat", tmp_path / "data", tmp_path / "run", epochs=2)
     best, last = (torch.load(folder / "checkpoints" / name) for name in ("best.pt", "last.pt"))
     torch.testing.assert_close(best, last["network"], rtol=0, atol=0)
+
+
+def test_data_may_move_but_not_change(tmp_path, no_export):
+    write_chase(tmp_path / "data")
+    folder = train("pcat", tmp_path / "data", tmp_path / "run", epochs=3, time_budget=0)
+    config = str(folder / "configs/train.json")
+    write_hrf(tmp_path / "other")
+    with pytest.raises(SystemExit, match="other photographs"):
+        run(config, resume=str(folder), dataset_dir=str(tmp_path / "other"))
+
+    moved = (tmp_path / "data").rename(tmp_path / "moved")
+    run(config, resume=str(folder), dataset_dir=str(moved), time_budget=0)
+    run(config, resume=str(folder))  # the command that the pause prints
+    assert tracked_epochs(folder) == [1, 2, 3]
