@@ -15,9 +15,15 @@ def choose_thresholds(model: Model, records: Iterable[Record]) -> dict[str, floa
 
     Give validation records only. A class that none of them shows gets 0.5.
     """
+    chosen = {name: of.best_threshold() for name, of in pooled_histograms(model, records).items()}
+    return dict.fromkeys(model.spec.classes, 0.5) | chosen
+
+
+def pooled_histograms(model: Model, records: Iterable[Record]) -> dict[str, ScoreHistogram]:
+    """Of each class that the records show."""
     pooled = {name: ScoreHistogram() for name in model.spec.classes}
     for record in records:
         case = Case(model, record)
         for name in case.truth:
             pooled[name] += case.histogram(name)
-    return {name: histogram.best_threshold() for name, histogram in pooled.items()}
+    return {name: histogram for name, histogram in pooled.items() if histogram.counts[1].any()}

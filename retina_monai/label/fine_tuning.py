@@ -16,8 +16,7 @@ from retina_monai.datasets.splits import with_validation
 from retina_monai.deploy.configs import write_configs, write_json
 from retina_monai.deploy.recipe import fine_tuning_recipe
 from retina_monai.errors import InputError
-from retina_monai.evaluation.case import Case
-from retina_monai.evaluation.histogram import ScoreHistogram
+from retina_monai.evaluation.calibrate import pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.label.history import REPORT, History
 from retina_monai.model_spec import ModelSpec
@@ -140,18 +139,9 @@ def _calibrate(run: Path, previous: ModelSpec, training: Sequence[Record]) -> No
     Not on validation, as a long training does: that is a photograph or two, and has yet to be
     scored. A class that nobody marked keeps its threshold.
     """
-    chosen = {name: of.best_threshold() for name, of in _histograms(Model(run), training).items()}
+    shown = pooled_histograms(Model(run), training)
+    chosen = {name: histogram.best_threshold() for name, histogram in shown.items()}
     write_configs(run, dataclasses.replace(previous, thresholds=previous.thresholds | chosen))
-
-
-def _histograms(model: Model, records: Sequence[Record]) -> dict[str, ScoreHistogram]:
-    """Of each class that the records show."""
-    pooled = {name: ScoreHistogram() for name in model.spec.classes}
-    for record in records:
-        case = Case(model, record)
-        for name in pooled:
-            pooled[name] += case.histogram(name)
-    return {name: histogram for name, histogram in pooled.items() if histogram.counts[1].any()}
 
 
 def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:
@@ -161,7 +151,7 @@ def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:
             "average_precision": histogram.average_precision(),
             "dice": histogram.dice(model.spec.thresholds[name]),
         }
-        for name, histogram in _histograms(model, records).items()
+        for name, histogram in pooled_histograms(model, records).items()
     }
     means = {
         score: sum(of[score] for of in classes.values()) / len(classes) if classes else None
