@@ -148,6 +148,7 @@ def _add_segment_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--bundle",
+        type=_folder,  # As text, a run in a folder called pcat would mean the shipped model.
         action="append",
         default=[],
         dest="bundles",

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from retina_monai import Segmenter
+from retina_monai.cli import main
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import read_photograph
@@ -166,3 +167,12 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "configs/inference.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="later release"):
         Segmenter(bundles=tmp_path)
+
+
+def test_a_run_in_a_folder_named_like_a_shipped_model_is_the_one_used(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(bundle_folder("landmarks"), "landmarks")
+    options = ["--models=landmarks", "--bundle=landmarks", "--out=out"]
+    assert main(["segment", str(builtin_photograph()), *options]) == 0
+    described = json.loads((tmp_path / "out/run.json").read_bytes())["models"]["landmarks"]
+    assert (tmp_path / described["folder"]).samefile(tmp_path / "landmarks")
