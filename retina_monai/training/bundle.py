@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import logging
+import tempfile
 from pathlib import Path
 
 import torch
@@ -11,6 +12,7 @@ from monai.bundle import ConfigParser
 
 from retina_monai.deploy.configs import write_configs
 from retina_monai.deploy.onnx_model import write_onnx
+from retina_monai.deploy.weights import copy_weights
 from retina_monai.evaluation.calibrate import choose_thresholds
 from retina_monai.imaging.write import atomic
 from retina_monai.inference.model import Model
@@ -28,11 +30,15 @@ def write_bundle(folder: Path, parser: ConfigParser) -> None:
     logger.info("Exporting the best weights and choosing thresholds.")
     spec = _spec(parser)
     state = torch.load(folder / BEST, map_location="cpu", weights_only=True)
-    with atomic(folder / TORCH_WEIGHTS) as temporary:
-        torch.save({name: _halved(tensor) for name, tensor in state.items()}, temporary)
-    write_onnx(spec, folder / TORCH_WEIGHTS, folder / ONNX_WEIGHTS)
-    write_configs(folder, spec)
-    chosen = choose_thresholds(Model(folder), parser.get_parsed_content("data").validation)
+    # A draft first: stopped half-way, the run would look finished but have untuned thresholds.
+    with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as scratch:
+        draft = Path(scratch)
+        with atomic(draft / TORCH_WEIGHTS) as temporary:
+            torch.save({name: _halved(tensor) for name, tensor in state.items()}, temporary)
+        write_onnx(spec, draft / TORCH_WEIGHTS, draft / ONNX_WEIGHTS)
+        write_configs(draft, spec)
+        chosen = choose_thresholds(Model(draft), parser.get_parsed_content("data").validation)
+        copy_weights(draft, folder)
     thresholds = {name: float(f"{value:.4g}") for name, value in chosen.items()}
     write_configs(folder, dataclasses.replace(spec, thresholds=thresholds))
     logger.info("Thresholds: %s", thresholds)

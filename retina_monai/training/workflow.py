@@ -75,10 +75,11 @@ def _train(recipe: Recipe) -> Path:
     logger.info("Training on %s into %s", trainer.state.device, folder)
     try:
         trainer.run()
+        if rank() == 0:
+            write_bundle(folder, parser)
     except KeyboardInterrupt:
         raise SystemExit(f"Stopped. To go on:\n  {_resume_command(folder)}") from None
     if rank() == 0:
-        write_bundle(folder, parser)
         _print_next_steps(folder, data, trainer.state.epoch < trainer.state.max_epochs)
     return folder
 

@@ -125,3 +125,16 @@ def test_data_may_move_but_not_change(tmp_path, no_export):
     run(config, resume=str(folder), dataset_dir=str(moved), time_budget=0)
     run(config, resume=str(folder))  # the command that the pause prints
     assert tracked_epochs(folder) == [1, 2, 3]
+
+
+def test_a_run_stopped_while_choosing_thresholds_is_not_yet_a_bundle(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    write_chase(tmp_path / "data")
+    monkeypatch.setattr("retina_monai.training.bundle.write_onnx", lambda *_: None)
+    monkeypatch.setattr("retina_monai.training.bundle.Model", interrupt)
+    with pytest.raises(SystemExit, match="--resume"):
+        train("pcat", tmp_path / "data", tmp_path / "run")
+    assert not (tmp_path / "run/configs/inference.json").exists()
+    assert not (tmp_path / "run/models").exists()
