@@ -55,7 +55,8 @@ class TrainingData:
             if not fine_tuning and not any(_shows(record, name) for record in self.training):
                 raise InputError(
                     f"No training photograph has any {name!r} marked, so it cannot be learnt. "
-                    "Add masks that show it, or leave it out of --classes."
+                    "Add masks that show it, or leave it out of --classes. If --initial_weights "
+                    "know it already, add --data#fine_tuning True."
                 )
 
     def __str__(self) -> str:

@@ -67,11 +67,15 @@ def test_a_missing_vessel_mask(chase):
     assert "Image_01L" in refusal("pcat", chase)
 
 
-def test_a_class_that_no_training_photograph_shows(tmp_path):
+def test_a_class_that_no_training_photograph_shows(tmp_path, no_export):
     write_idrid(tmp_path / "data")
     for mask in (tmp_path / "data").rglob("*_SE.tif"):
         mask.unlink()
-    assert "'se'" in refusal("rtnet", tmp_path / "data")
+    message = refusal("rtnet", tmp_path / "data")
+    assert "'se'" in message
+    assert "--data#fine_tuning True" in message
+    folder = train("rtnet", tmp_path / "data", tmp_path / "run", **{"data#fine_tuning": True})
+    assert (folder / "checkpoints/best.pt").is_file()
 
 
 def test_vessel_weights_that_find_something_else(tmp_path):
