@@ -12,7 +12,8 @@ import retina_monai
 PACKAGE = Path(retina_monai.__file__).parent
 #: A part may import from earlier rows only.
 LAYERS = [
-    ["errors", "classes", "allocator", "shipped"],
+    ["errors"],
+    ["classes", "allocator", "shipped"],
     ["model_spec", "imaging"],
     ["networks", "datasets", "measurements"],
     ["transforms", "report", "inference"],

@@ -10,18 +10,11 @@ from typing import Any
 import numpy as np
 from ignite.engine import Engine, Events
 
-from retina_monai.classes import LESION_NAMES, LESIONS, VESSELS
+from retina_monai.classes import LESION_NAMES, LESIONS, VESSELS, task_of
 from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.imaging.write import write_label_map, write_mask
 
 logger = logging.getLogger(__name__)
-
-
-def task_of(classes: Sequence[str]) -> str:
-    """What the label map of these classes is called."""
-    if VESSELS in classes:
-        return "vessels"
-    return "lesions" if set(classes) <= set(LESIONS) else "landmarks"
 
 
 def label_values(classes: Sequence[str]) -> dict[str, int]:

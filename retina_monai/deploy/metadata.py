@@ -9,7 +9,8 @@ import torch
 from monai.bundle import ConfigParser
 
 from retina_monai import __version__
-from retina_monai.deploy.masks import task_of, viewer_labels
+from retina_monai.classes import task_of
+from retina_monai.deploy.masks import viewer_labels
 from retina_monai.imaging.tiles import SIZE_MULTIPLE
 from retina_monai.model_spec import ModelSpec
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def write_onnx(spec: ModelSpec, weights: Path, path: Path) -> None:
         free = ({1: SIZE_MULTIPLE * rows, 2: SIZE_MULTIPLE * columns},)
     else:
         size, free = (spec.tile, spec.tile), None
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)  # it lists each node that it leaves
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         program = torch.onnx.export(

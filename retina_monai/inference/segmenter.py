@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.classes import LESIONS, task_of
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.quality import assess
@@ -25,12 +25,6 @@ from retina_monai.measurements import (
     measure,
 )
 from retina_monai.shipped import SHIPPED
-
-TASK_CLASSES = {
-    "vessels": {VESSELS},
-    "lesions": set(LESIONS),
-    "landmarks": {"disc", "disc_centre", "fovea"},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +86,7 @@ class Segmenter:
         given: dict[str, Model] = {}
         for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
             model = Model(folder, runtime)
-            task = _task_of(model)
+            task = task_of(model.spec.classes)
             if task not in tasks:
                 raise InputError(
                     f"'{folder}' finds {task}, which is not among the models asked for."
@@ -119,6 +113,7 @@ class Segmenter:
                 "runtime": model.runtime_name,
                 "diameter": model.spec.diameter,
                 "enhancement": model.spec.enhancement,
+                "tile": model.spec.tile,
                 "thresholds": model.spec.thresholds,
             }
             for task, model in self.models.items()
@@ -200,12 +195,3 @@ class Segmenter:
             task: model.predict_prepared(*prepared[model.preprocessing])
             for task, model in self.models.items()
         }
-
-
-def _task_of(model: Model) -> str:
-    classes = set(model.spec.classes)
-    for task, expected in TASK_CLASSES.items():
-        # A lesion model may know only some kinds; the others' measurements stay blank.
-        if classes == expected or (task == "lesions" and classes < expected):
-            return task
-    raise InputError(f"'{model.folder}' finds {', '.join(model.spec.classes)}, which no task uses.")

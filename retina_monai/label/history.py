@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from retina_monai.deploy.masks import task_of
+from retina_monai.classes import task_of
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 
 #: Written last, so a run without it was stopped or has failed.

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from retina_monai.classes import LESIONS, VESSELS
-from retina_monai.deploy.masks import task_of
+from retina_monai.classes import LESIONS, VESSELS, task_of
 from retina_monai.errors import InputError
 from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
@@ -20,7 +19,7 @@ def starting_bundles(tasks: Sequence[str], runs: Sequence[str]) -> dict[str, Pat
     if unknown := [task for task in tasks if task not in TASKS]:
         raise InputError(f"The models must be among {', '.join(TASKS)}, got {unknown[0]!r}.")
     bundles = {task: bundle_folder(SHIPPED[task]) for task in tasks}
-    for run in map(bundle_folder, runs):
+    for run in map(Path, runs):
         task = task_of(ModelSpec.read(run).classes)
         if task not in bundles:
             raise InputError(f"'{run}' finds {task}, which is not among the models asked for.")

@@ -61,7 +61,10 @@ def _reject_unused(recipe: Recipe, base: Recipe) -> None:
         return
     references = json.dumps(recipe).replace("#", "::")
     sections = {"": (recipe, base)}
-    sections.update({f"{key}::": (recipe[key], base[key]) for key in ("train", "validate")})
+    for key, known in base.items():
+        # A component refuses an unknown argument itself.
+        if known and isinstance(known, dict) and "_target_" not in known:
+            sections[f"{key}::"] = (recipe[key], known)
     for prefix, (given, known) in sections.items():
         for key in given.keys() - known.keys():
             if not re.search(rf"@{re.escape(prefix + key)}\b", references):

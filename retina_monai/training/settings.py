@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from monai.bundle import ConfigParser
 
+from retina_monai.classes import task_of
 from retina_monai.errors import InputError
 from retina_monai.inference.torch_runtime import activate
 
@@ -41,6 +42,7 @@ def check_settings(parser: ConfigParser) -> None:
     require("time_budget", budget is None or _is_number(budget), "a number of minutes")
     require("shares", _are_shares(shares), "fractions by data set that add up to 1 at most")
     activate(torch.zeros(1, 1), value("activation"))  # or it would first run at validation
+    task_of(value("classes"))  # or it would first run at the export
 
 
 def _check_device(device: str | torch.device) -> None:

@@ -98,3 +98,12 @@ def test_false_and_1e_3_mean_what_they_say(chase, tmp_path, no_export):
     stored = json.loads((tmp_path / "run/configs/train.json").read_text())
     assert stored["learning_rate"] == 0.002
     assert stored["mixed_precision"] is False
+
+
+def test_a_misspelt_class_weight(tmp_path):
+    assert "'class_weights::ma'" in refusal("rtnet", tmp_path, **{"class_weights#mas": 2})
+
+
+def test_classes_that_no_task_uses(tmp_path):
+    write_idrid(tmp_path / "data")
+    assert "got disc, ex" in refusal("rtnet", tmp_path / "data", classes=["ex", "disc"])
