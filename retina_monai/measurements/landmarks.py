@@ -17,6 +17,9 @@ Point = tuple[float, float]
 
 #: A region further than this share of the field's diameter from the disc's centre is not the disc.
 _DISC_REACH = 0.05
+#: A disc narrower than this share of the field, or with the fovea more of its diameters away
+#: (about 2.5 is usual), was only partly marked, and would make every unit wrong.
+_SMALLEST_DISC, _FURTHEST_FOVEA = 0.06, 4.2
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,20 @@ class LandmarkMaps(Protocol):
 def locate_landmarks(prediction: LandmarkMaps) -> Landmarks:
     """Read the landmarks from the maps of the landmarks model."""
     grid = prediction.grid
-    # How far each pixel passes its threshold: a weight that falls to zero at a blob's edge.
-    margins = {
-        name: (values - prediction.thresholds[name]) * grid.inside
-        for name, values in zip(prediction.classes, prediction.maps, strict=True)
-    }
-    on_grid = [_strongest_centre(margins[name]) for name in ("disc_centre", "fovea")]
-    disc, fovea = (grid.point_to_photograph(*point) if point else None for point in on_grid)
-    diameter = _disc_diameter(margins["disc"] > 0, on_grid[0], grid) if on_grid[0] else None
+    maps = dict(zip(prediction.classes, prediction.maps, strict=True))
+
+    def margin(name: str, share: float | np.ndarray = 1.0) -> np.ndarray:
+        """How far each pixel passes its threshold: a weight that is zero at a blob's edge."""
+        return (maps[name] - share * prediction.thresholds[name]) * grid.inside
+
+    disc = _strongest_centre(margin("disc_centre"))
+    fovea = _strongest_centre(margin("fovea", _fovea_prior(disc, grid) if disc else 1.0))
+    diameter = _disc_diameter(margin("disc") > 0, disc, grid) if disc else None
+    disc, fovea = (grid.point_to_photograph(*point) if point else None for point in (disc, fovea))
+    if diameter and diameter < _SMALLEST_DISC * grid.field.diameter:
+        diameter = None
+    if diameter and disc and fovea and math.dist(disc, fovea) > _FURTHEST_FOVEA * diameter:
+        diameter = None
     return Landmarks(disc, diameter, fovea, side_of(disc, fovea))
 
 
@@ -80,6 +89,18 @@ def side_of(disc: Point | None, fovea: Point | None) -> str | None:
 
 def _is_inside(point: Point, field: Field) -> bool:
     return cv2.pointPolygonTest(field.outline.astype(np.float32), point, measureDist=False) >= 0
+
+
+def _fovea_prior(disc: Point, grid: Grid) -> np.ndarray:
+    """A factor on the fovea's threshold: low beside the disc, and out of reach close to it.
+
+    Disease or the field's rim can leave only a faint answer, which anatomy then confirms.
+    """
+    rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
+    across, down = np.abs(columns - disc[0]), np.abs(rows - disc[1])
+    distance = np.hypot(across, down) / grid.diameter
+    beside = (down < across / 2) & (distance > 0.2) & (distance < 0.6)
+    return np.select([beside, distance < 0.15], [0.2, 1000.0], 1.0)
 
 
 def _strongest_centre(margin: np.ndarray) -> Point | None:

@@ -58,3 +58,21 @@ def test_a_far_region_gives_no_diameter_and_a_fovea_below_no_side(locate):
 def test_a_disc_cut_by_the_edge_keeps_its_diameter(locate):
     found = locate(disc=[(1000, 512, 75, 1)], disc_centre=[(1000, 512, 40, 1)])
     assert found.disc_diameter == pytest.approx(150, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("fovea", "side"),
+    [((900, 560, 40, 0.2), "L"), ((560, 900, 40, 0.2), None), ((600, 512, 40, 1), None)],
+    ids=["faint and beside the disc", "faint and below it", "on its edge"],
+)
+def test_anatomy_decides_on_a_doubtful_fovea(locate, fovea, side):
+    found = locate(disc_centre=[(512, 512, 40, 1)], fovea=[fovea])
+    assert found.side == side
+    assert (found.fovea is None) == (side is None)
+
+
+@pytest.mark.parametrize(("radius", "fovea"), [(20, []), (40, [(900, 512, 40, 1)])])
+def test_a_scrap_of_the_disc_gives_no_unit(locate, radius, fovea):
+    found = locate(disc=[(512, 512, radius, 1)], disc_centre=[(512, 512, 40, 1)], fovea=fovea)
+    assert found.disc is not None
+    assert found.disc_diameter is None
