@@ -30,6 +30,7 @@ class ModelSpec:
         tile: side of the squares that the network sees; None for the whole photograph at once.
         thresholds: the probability from which each class is marked.
         demo: whether the weights come from the built-in demo set.
+        least_peak: a region is marked only if its probability somewhere reaches this.
     """
 
     name: str
@@ -41,6 +42,7 @@ class ModelSpec:
     tile: int | None
     thresholds: dict[str, float]
     demo: bool
+    least_peak: float = 0.0
 
     @classmethod
     def read(cls, folder: str | Path) -> ModelSpec:

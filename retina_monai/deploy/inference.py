@@ -84,16 +84,21 @@ class ToLabelMapd(Transform):
     """
 
     def __init__(
-        self, classes: Sequence[str], activation: str, thresholds: dict[str, float]
+        self,
+        classes: Sequence[str],
+        activation: str,
+        thresholds: dict[str, float],
+        least_peak: float,
     ) -> None:
         self.classes = tuple(classes)
         self.activation = activation
         self.thresholds = thresholds
+        self.least_peak = least_peak
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         grid = data["grid"]
         # The evaluator leaves a batch of one, where MONAI Label takes the batch away.
         logits = data["pred"].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
         maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
-        prediction = Prediction(self.classes, self.thresholds, grid, maps)
+        prediction = Prediction(self.classes, self.thresholds, grid, maps, self.least_peak)
         return {**data, "pred": prediction.label_map(list(label_values(self.classes).values())).T}

@@ -55,6 +55,7 @@ def fine_tuning_recipe(bundle: Path) -> dict[str, Any]:
         enhancement=spec.enhancement,
         activation=spec.activation,
         tile=spec.tile,
+        least_peak=spec.least_peak,
         imports=list(dict.fromkeys([*config["imports"], _IMPORT])),
     )
     config["data"].update(folders="@dataset_dir", fine_tuning=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from retina_monai.classes import LESIONS
+from retina_monai.classes import LANDMARKS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.evaluation.histogram import ScoreHistogram
@@ -57,8 +57,8 @@ class Case:
         return locate_landmarks(self._locator.predict(self._pixels, self.field))
 
     def marked(self, name: str) -> np.ndarray:
-        """One class's mask as ``segment`` writes it. Only lesions compete for a pixel."""
-        if name in LESIONS:
+        """One class's mask as ``segment`` writes it. Landmarks overlap, so they do not compete."""
+        if name not in LANDMARKS:
             return self.label_map == 1 + self.prediction.classes.index(name)
         return self.prediction.probability(name) >= self.prediction.thresholds[name]
 

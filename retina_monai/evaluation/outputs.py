@@ -73,4 +73,5 @@ def _describe(model: Model) -> dict[str, Any]:
         "demo": model.spec.demo,
         "runtime": model.runtime_name,
         "thresholds": model.spec.thresholds,
+        "least_peak": model.spec.least_peak,
     }

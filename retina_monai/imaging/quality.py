@@ -15,7 +15,7 @@ from retina_monai.imaging.appearance import Appearance, measure_appearance
 from retina_monai.imaging.field import Field
 
 #: Microaneurysms are not counted in a field with a smaller diameter, in pixels.
-SMALLEST_FIELD_FOR_MICROANEURYSMS = 640
+SMALLEST_FIELD_FOR_MICROANEURYSMS = 800
 #: Below this diameter nothing is counted: even the main vessels are under two pixels wide.
 SMALLEST_FIELD = 200
 

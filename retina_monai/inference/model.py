@@ -70,7 +70,8 @@ class Model:
         """The same from the result of ``preprocessing``, which models may share."""
         with self._lock:
             maps = predict_picture(picture, self._runtime, self.spec.tile)
-        return Prediction(self.spec.classes, self.spec.thresholds, grid, maps * grid.inside)
+        spec = self.spec
+        return Prediction(spec.classes, spec.thresholds, grid, maps * grid.inside, spec.least_peak)
 
 
 def _has_gpu() -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from retina_monai.imaging.grid import Grid
@@ -18,6 +19,7 @@ class Prediction:
     thresholds: dict[str, float]
     grid: Grid
     maps: np.ndarray
+    least_peak: float = 0.0
 
     def probability(self, name: str) -> np.ndarray:
         """One class's probability at the photograph's size."""
@@ -31,6 +33,7 @@ class Prediction:
         """uint8 at the photograph's size: 0, or each class's value, by default 1, 2, ...
 
         Probabilities are resized before they meet their thresholds; the likelier class wins.
+        Regions that nowhere reach ``least_peak`` are left out.
         """
         labels = np.zeros(self.grid.field.shape, np.uint8)
         left, top, right, bottom = self.grid.field.box
@@ -38,9 +41,9 @@ class Prediction:
         values = values or range(1, len(self.classes) + 1)
         names = dict(zip(values, self.classes, strict=True))
         for (value, name), on_grid in zip(names.items(), self.maps, strict=True):
-            if on_grid.max() < self.thresholds[name]:
+            if on_grid.max() < max(self.thresholds[name], self.least_peak):
                 continue
-            probability = self.grid.to_box(on_grid)
+            probability = self.grid.to_box(self._without_faint_regions(name, on_grid))
             marked = probability >= self.thresholds[name]
             # Classes seldom meet, so rivals are looked up pixel by pixel.
             contested = np.flatnonzero(np.logical_and(marked, window))
@@ -51,3 +54,12 @@ class Prediction:
                 marked[y, x] = probability[y, x] > rivals
             np.copyto(window, np.uint8(value), where=marked)
         return labels
+
+    def _without_faint_regions(self, name: str, on_grid: np.ndarray) -> np.ndarray:
+        """Raising the threshold would also drop faint specks, but would shrink every lesion."""
+        if self.least_peak <= self.thresholds[name]:
+            return on_grid
+        count, regions = cv2.connectedComponents((on_grid >= self.thresholds[name]).view(np.uint8))
+        kept = np.zeros(count, bool)
+        kept[0] = kept[regions[on_grid >= self.least_peak]] = True
+        return on_grid * kept[regions]

@@ -115,6 +115,7 @@ class Segmenter:
                 "enhancement": model.spec.enhancement,
                 "tile": model.spec.tile,
                 "thresholds": model.spec.thresholds,
+                "least_peak": model.spec.least_peak,
             }
             for task, model in self.models.items()
         }

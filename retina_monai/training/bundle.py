@@ -57,6 +57,7 @@ def _spec(parser: ConfigParser) -> ModelSpec:
         tile=value("tile"),
         thresholds=dict.fromkeys(value("classes"), 0.5),
         demo=value("demo"),
+        least_peak=value("least_peak"),
     )
 
 

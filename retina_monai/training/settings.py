@@ -40,6 +40,8 @@ def check_settings(parser: ConfigParser) -> None:
     rate, budget, shares = map(value, ("learning_rate", "time_budget", "shares"))
     require("learning_rate", _is_number(rate) and rate > 0, "a number above 0")
     require("time_budget", budget is None or _is_number(budget), "a number of minutes")
+    peak = value("least_peak")
+    require("least_peak", _is_number(peak) and 0 <= peak < 1, "a probability below 1")
     require("shares", _are_shares(shares), "fractions by data set that add up to 1 at most")
     activate(torch.zeros(1, 1), value("activation"))  # or it would first run at validation
     task_of(value("classes"))  # or it would first run at the export

@@ -25,3 +25,13 @@ def test_the_likelier_of_the_classes_past_their_thresholds_wins(seed):
     np.testing.assert_array_equal(prediction.label_map()[clear], expected[clear])
     renumbered = np.array([0, 4, 1, 2, 3])[expected]
     np.testing.assert_array_equal(prediction.label_map([4, 1, 2, 3])[clear], renumbered[clear])
+
+
+def test_a_faint_region_is_dropped_and_a_sure_one_keeps_its_faint_edge():
+    grid = Grid(find_field(np.zeros((40, 40, 3), np.uint8)), 57)
+    assert grid.shape == (40, 40)
+    maps = np.zeros((1, 40, 40), np.float32)
+    maps[0, 5:10, 5:10] = maps[0, 20:25, 20:25] = 0.7
+    maps[0, 22, 22] = 0.85
+    labels = Prediction(("ma",), {"ma": 0.5}, grid, maps, least_peak=0.8).label_map()
+    assert labels.sum() == labels[20:25, 20:25].sum() == 25
