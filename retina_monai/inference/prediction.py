@@ -60,6 +60,5 @@ class Prediction:
         if self.least_peak <= self.thresholds[name]:
             return on_grid
         count, regions = cv2.connectedComponents((on_grid >= self.thresholds[name]).view(np.uint8))
-        kept = np.zeros(count, bool)
-        kept[0] = kept[regions[on_grid >= self.least_peak]] = True
-        return on_grid * kept[regions]
+        faint = np.setdiff1d(np.arange(1, count), regions[on_grid >= self.least_peak])
+        return on_grid * np.isin(regions, faint, invert=True, kind="table")

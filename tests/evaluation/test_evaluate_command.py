@@ -62,6 +62,7 @@ def write_bundle(folder, name, classes, demo=False):
         **{"format_version": 1, "name": name, "classes": classes, "network_def": {}, "demo": demo},
         **{"diameter": 200, "enhancement": "none", "activation": "sigmoid", "tile": None},
         "thresholds": dict.fromkeys(classes, 0.5),
+        "least_peak": 0.0,
     }
     (folder / "configs/inference.json").write_text(json.dumps(spec))
     return folder

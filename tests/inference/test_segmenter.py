@@ -16,6 +16,8 @@ from retina_monai.errors import InputError
 from retina_monai.imaging.read import read_photograph
 from retina_monai.shipped import bundle_folder
 
+EXUDATES = [(850, 700), (868, 712), (880, 690), (905, 720)]
+
 
 @pytest.fixture(scope="module")
 def segmenter():
@@ -28,7 +30,7 @@ def pixels():
     eye = read_photograph(builtin_photograph()).pixels[120:-140].copy()
     paint = np.ones(eye.shape, np.float32)
     cv2.ellipse(paint, (900, 400), (16, 11), 30, 0, 360, (0.85, 0.5, 0.55), -1)
-    for x, y in [(850, 700), (868, 712), (880, 690), (905, 720)]:
+    for x, y in EXUDATES:
         cv2.circle(paint, (x, y), 5, (1.15, 1.9, 1.3), -1)
     return np.clip(eye * cv2.GaussianBlur(paint, (0, 0), 1.5), 0, 255).astype(np.uint8)
 
@@ -91,11 +93,16 @@ def test_a_lossy_copy_gives_the_same_result(segmenter, pixels, clean, alter):
 
 
 def test_a_mirror_swaps_the_side_and_keeps_nasal_and_temporal(segmenter, pixels, clean):
-    mirrored = segmenter.segment(pixels[:, ::-1]).measurements
-    assert mirrored["side"] == "R"
-    assert mirrored["ex_temporal_count"] >= 3
-    assert clean.measurements["ex_temporal_count"] >= 3
-    assert mirrored["ex_nasal_count"] == clean.measurements["ex_nasal_count"] == 0
+    mirrored = segmenter.segment(pixels[:, ::-1])
+    assert mirrored.measurements["side"] == "R"
+
+    def quadrants_at(result, x, y):
+        near = [row for row in result.lesion_table if np.hypot(row["x"] - x, row["y"] - y) < 5]
+        return [row["quadrant"] for row in near]
+
+    for x, y in EXUDATES:
+        assert quadrants_at(clean, x, y) == ["temporal"]
+        assert quadrants_at(mirrored, pixels.shape[1] - 1 - x, y) == ["temporal"]
 
 
 @pytest.mark.parametrize("width", [500, 6000])
