@@ -1,6 +1,6 @@
 """Names of the things that the models find."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from retina_monai.errors import InputError
 
@@ -33,3 +33,9 @@ def task_of(classes: Iterable[str]) -> str:
         f"A model finds {VESSELS}, or any of {', '.join(LESIONS)}, or all of "
         f"{', '.join(LANDMARKS)}; got {', '.join(sorted(found))}."
     )
+
+
+def label_values(classes: Sequence[str]) -> dict[str, int]:
+    """The value of each class. A lesion keeps its value in a model that knows only some kinds."""
+    order = LESIONS if task_of(classes) == "lesions" else classes
+    return {name: order.index(name) + 1 for name in classes}

@@ -11,6 +11,7 @@ from retina_monai.errors import InputError
 
 FORMAT_VERSION = 1
 
+TRAIN_CONFIG = "configs/train.json"
 INFERENCE_CONFIG = "configs/inference.json"
 TORCH_WEIGHTS = "models/model.pt"
 ONNX_WEIGHTS = "models/model.onnx"

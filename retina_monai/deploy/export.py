@@ -11,7 +11,7 @@ from retina_monai.deploy.configs import copy_to_root, write_configs, write_json
 from retina_monai.deploy.recipe import fine_tuning_recipe
 from retina_monai.deploy.weights import copy_weights
 from retina_monai.errors import InputError
-from retina_monai.model_spec import ONNX_WEIGHTS, ModelSpec
+from retina_monai.model_spec import ONNX_WEIGHTS, TRAIN_CONFIG, ModelSpec
 from retina_monai.shipped import bundle_folder
 
 
@@ -44,7 +44,7 @@ def export_bundle(source: str | Path, folder: str | Path) -> Path:
         if (source / "docs").is_dir():
             shutil.copytree(source / "docs", draft / "docs", ignore=shutil.ignore_patterns(".*"))
         write_configs(draft, spec)
-        write_json(draft / "configs/train.json", recipe)
+        write_json(draft / TRAIN_CONFIG, recipe)
         copy_to_root(draft)
         shutil.make_archive(str(draft), "zip", scratch, spec.name)
         shutil.copyfile(draft / ONNX_WEIGHTS, Path(scratch, names[2]))

@@ -16,7 +16,7 @@ from monai.inferers import Inferer
 from monai.transforms import Transform
 from torch import Tensor, nn
 
-from retina_monai.deploy.masks import label_values
+from retina_monai.classes import label_values
 from retina_monai.errors import InputError
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.field import find_field

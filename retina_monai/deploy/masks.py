@@ -10,17 +10,11 @@ from typing import Any
 import numpy as np
 from ignite.engine import Engine, Events
 
-from retina_monai.classes import LESION_NAMES, LESIONS, VESSELS, task_of
+from retina_monai.classes import LESION_NAMES, VESSELS, label_values, task_of
 from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.imaging.write import write_label_map, write_mask
 
 logger = logging.getLogger(__name__)
-
-
-def label_values(classes: Sequence[str]) -> dict[str, int]:
-    """The value of each class. A lesion keeps its value in a model that knows only some kinds."""
-    order = LESIONS if task_of(classes) == "lesions" else classes
-    return {name: order.index(name) + 1 for name in classes}
 
 
 def viewer_labels(classes: Sequence[str]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from typing import Any
 from monai.bundle import ConfigParser
 
 from retina_monai.errors import InputError
-from retina_monai.model_spec import ModelSpec
+from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
 
 #: Trained weights need smaller steps than the ones that made them.
 LEARNING_RATE_DIVISOR = 10
@@ -41,7 +41,7 @@ def fine_tuning_recipe(bundle: Path) -> dict[str, Any]:
     It keeps the loss, the optimizer and the augmentation, and names no path or data set.
     """
     spec = ModelSpec.read(bundle)
-    recipe, overlay = bundle / "configs/train.json", bundle / "configs/shipped.json"
+    recipe, overlay = bundle / TRAIN_CONFIG, bundle / "configs/shipped.json"
     if not recipe.is_file():
         raise InputError(f"'{bundle}' has no recipe: configs/train.json is missing.")
     config = ConfigParser.load_config_files([recipe, overlay] if overlay.is_file() else [recipe])

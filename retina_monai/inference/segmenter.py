@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.classes import LESIONS, task_of
+from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.quality import assess
@@ -145,7 +145,7 @@ class Segmenter:
         )
         lesions, confidence, unreliable = None, None, set(assessment.unreliable)
         if prediction := predictions.get("lesions"):
-            lesions = prediction.label_map([LESIONS.index(name) + 1 for name in prediction.classes])
+            lesions = prediction.label_map(list(label_values(prediction.classes).values()))
             confidence = prediction.probability_at
             unreliable |= set(LESIONS) - set(prediction.classes)
         landmarks = None

@@ -19,7 +19,7 @@ from retina_monai.errors import InputError
 from retina_monai.evaluation.calibrate import pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.label.history import REPORT, History
-from retina_monai.model_spec import ModelSpec
+from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
             "seed": int(run.name),
         }
         write_configs(Path(scratch), history.spec)
-        write_json(config := Path(scratch, "configs/train.json"), recipe)
+        write_json(config := Path(scratch, TRAIN_CONFIG), recipe)
         _train(config, history.folder.parent)
         records = find_records(data, history.spec.classes)
         training, validation = ([r for r in records if r.split == split] for split in SPLITS)

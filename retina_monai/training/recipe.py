@@ -13,10 +13,9 @@ from monai.bundle import ConfigParser
 
 from retina_monai.deploy.running import running_workflow
 from retina_monai.errors import InputError
+from retina_monai.model_spec import TRAIN_CONFIG
 
 Recipe = dict[str, Any]
-
-TRAIN_CONFIG = "configs/train.json"
 
 #: What may differ when a training goes on; none of it changes what is learnt.
 RESUME_SETTINGS = ("resume", "time_budget", "num_workers", "device", "dataset_dir", "compile")

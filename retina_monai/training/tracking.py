@@ -17,8 +17,8 @@ from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
 from retina_monai.imaging.write import write_bytes
 from retina_monai.inference.torch_runtime import activate
+from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.report.overlay import draw_overlay
-from retina_monai.training.recipe import TRAIN_CONFIG
 
 LOCAL_STORE = Path("runs/mlflow.db")
 #: Names the MLflow run that a resumed training goes on with.

@@ -16,11 +16,12 @@ from monai.bundle import ConfigParser
 from retina_monai.allocator import keep_freed_memory
 from retina_monai.errors import InputError
 from retina_monai.imaging.write import write_bytes
+from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.training.bundle import write_bundle
 from retina_monai.training.checkpoints import LAST
 from retina_monai.training.data import TrainingData
 from retina_monai.training.devices import from_first_process, process_group, rank
-from retina_monai.training.recipe import TRAIN_CONFIG, Recipe, resolve_knobs, running_recipe
+from retina_monai.training.recipe import Recipe, resolve_knobs, running_recipe
 from retina_monai.training.settings import check_settings
 
 logger = logging.getLogger(__name__)
