@@ -68,10 +68,13 @@ class Model:
 
     def predict_prepared(self, picture: np.ndarray, grid: Grid) -> Prediction:
         """The same from the result of ``preprocessing``, which models may share."""
+        maps, spec = self.probabilities(picture) * grid.inside, self.spec
+        return Prediction(spec.classes, spec.thresholds, grid, maps, spec.least_peak)
+
+    def probabilities(self, picture: np.ndarray) -> np.ndarray:
+        """The network's answer (classes, height, width) for a prepared picture."""
         with self._lock:
-            maps = predict_picture(picture, self._runtime, self.spec.tile)
-        spec = self.spec
-        return Prediction(spec.classes, spec.thresholds, grid, maps * grid.inside, spec.least_peak)
+            return predict_picture(picture, self._runtime, self.spec.tile)
 
 
 def _has_gpu() -> bool:

@@ -2,5 +2,6 @@
 
 from retina_monai.networks.pcat import PCATUNet
 from retina_monai.networks.rtnet import RTNet
+from retina_monai.networks.unet import SubPixelUNet
 
-__all__ = ["PCATUNet", "RTNet"]
+__all__ = ["PCATUNet", "RTNet", "SubPixelUNet"]

@@ -13,7 +13,7 @@ from retina_monai.training.losses import (
 )
 from retina_monai.training.metric import AveragePrecision
 from retina_monai.training.progress import ProgressHandler
-from retina_monai.training.pseudo_labels import VesselLabeller
+from retina_monai.training.pseudo_labels import Teacher, VesselLabeller
 from retina_monai.training.tracking import TrackingHandler
 from retina_monai.training.workflow import train
 
@@ -25,6 +25,7 @@ __all__ = [
     "ProgressHandler",
     "SeedHandler",
     "SideOutputLoss",
+    "Teacher",
     "TimeBudgetHandler",
     "TrackingHandler",
     "TrainingData",

@@ -26,6 +26,8 @@ class TrainingData:
         default: name of the data set that the paper uses.
         classes: what is to be learnt.
         fine_tuning: whether the network knows the classes already, so that one may be absent.
+        unlabelled: whether training also gets the photographs without labels for ``classes``,
+            which a teacher then labels.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class TrainingData:
         default: str,
         classes: Sequence[str],
         fine_tuning: bool = False,
+        unlabelled: bool = False,
     ) -> None:
         if folders is None:
             folders = str(default_folder(default))
@@ -43,7 +46,8 @@ class TrainingData:
             raise InputError(f"classes must be a list such as \"['{classes}']\", got {classes!r}.")
         records = find_records(list(map(str, named)), classes)
         self.folders = [Path(str(folder)).expanduser().absolute() for folder in named]
-        self.training = [record for record in records if record.split == "train"]
+        learnt = find_records(list(map(str, named)), ()) if unlabelled else records
+        self.training = [record for record in learnt if record.split == "train"]
         self.validation = [record for record in records if record.split == "validation"]
         self.demo = all(record.source == DEMO for record in records)
         if not self.training or not self.validation:

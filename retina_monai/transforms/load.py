@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -20,6 +20,12 @@ from retina_monai.imaging.read import read_photograph
 #: A labelled point becomes a disc of this radius, as a share of the field's diameter.
 POINT_RADIUS = 0.04
 ANCHORS_PER_CLASS = 2000
+#: From this level of 255, a teacher's answer counts as a mark.
+MARKED = 96
+
+
+class Teacher(Protocol):
+    def label(self, pixels: np.ndarray, grid: Grid, mirrored: bool) -> dict[str, np.ndarray]: ...
 
 
 class LoadRecordd(Transform):
@@ -34,6 +40,8 @@ class LoadRecordd(Transform):
         enhancement: likewise.
         vessel_labeller: if given, vessels follow as one more channel, without anchors. It is
             called with the pixels and their grid for records that have no vessel mask.
+        teacher: if given, its answer becomes the label of every class that nobody labelled.
+            Where a class is known to be absent, its false marks become the anchors.
     """
 
     def __init__(
@@ -42,10 +50,12 @@ class LoadRecordd(Transform):
         diameter: int,
         enhancement: str,
         vessel_labeller: Callable[[np.ndarray, Grid], np.ndarray] | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
         self.classes = list(classes)
         self.preprocessing = Preprocessing(diameter, enhancement)
         self.vessel_labeller = vessel_labeller
+        self.teacher = teacher
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         record: Record = data["record"]
@@ -54,6 +64,13 @@ class LoadRecordd(Transform):
         channels = [_draw(record, name, grid) for name in self.classes]
         known = [name in record.classes for name in self.classes]
         anchors = [_anchors(channel) for channel in channels]
+        if self.teacher is not None and not all(map(len, anchors)):
+            taught = self.teacher.label(pixels, grid, mirrored=not all(known))
+            for index, name in enumerate(self.classes):
+                if name in taught and not len(anchors[index]):
+                    anchors[index] = _anchors((taught[name] >= MARKED) & grid.inside)
+                    if not known[index]:
+                        channels[index], known[index] = taught[name], True
         if self.vessel_labeller is not None:
             drawn = VESSELS in record.masks
             channels.append(
@@ -80,7 +97,7 @@ def _draw(record: Record, name: str, grid: Grid) -> np.ndarray:
 
 
 def _anchors(channel: np.ndarray) -> np.ndarray:
-    points = cv2.findNonZero(channel)
+    points = cv2.findNonZero(channel.view(np.uint8))
     if points is None:
         return np.empty((0, 2))
     return points.reshape(-1, 2)[:: len(points) // ANCHORS_PER_CLASS + 1].copy()

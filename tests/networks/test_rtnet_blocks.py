@@ -7,8 +7,8 @@ from torch.testing import assert_close
 
 from retina_monai.errors import InputError
 from retina_monai.networks import RTNet
+from retina_monai.networks.decoder import LightStage
 from retina_monai.networks.rtnet.attention_maps import attention_maps
-from retina_monai.networks.rtnet.decoder import LightStage
 from retina_monai.networks.rtnet.global_block import GlobalTransformerBlock
 from retina_monai.networks.rtnet.relation_block import RelationBlock
 from retina_monai.networks.rtnet.segmentation_head import SegmentationHead

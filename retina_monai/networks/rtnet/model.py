@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from retina_monai.errors import InputError
 from retina_monai.networks.arguments import check_choice, check_count, check_counts
+from retina_monai.networks.decoder import STAGES, Decoder
 from retina_monai.networks.head import LESION_PRIOR, VESSEL_PRIOR
 from retina_monai.networks.padding import pad_to_multiple
-from retina_monai.networks.rtnet.decoder import STAGES, Decoder
 from retina_monai.networks.rtnet.encoder import Encoder
 from retina_monai.networks.rtnet.global_block import GLOBAL_BLOCKS, REDUCTION, global_block_of_kind
 from retina_monai.networks.rtnet.relation_block import RELATION_FORMS, RELATIONS, RelationBlock

@@ -1,4 +1,4 @@
-"""The U-Net's decoder, which ends in the shared features F."""
+"""A U-Net's decoder."""
 
 from collections.abc import Mapping, Sequence
 
