@@ -11,7 +11,7 @@ LABEL_INSTALLED := $(LABEL_VENV)/.installed
 ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
 	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
 
-.PHONY: demo test test-slow test-label label-server lint evaluate benchmark mlflow configs
+.PHONY: demo test test-slow test-label label-server lint evaluate study benchmark mlflow configs
 
 demo: $(INSTALLED)
 	$(BIN)/retina-monai demo
@@ -38,6 +38,13 @@ evaluate: $(INSTALLED)
 	@$(BIN)/python -m retina_monai.evaluation $(if $(BUNDLE),--bundle "$(BUNDLE)") \
 		$(if $(DATA),--data "$(DATA)") $(if $(WEIGHTS),--weights "$(WEIGHTS)") \
 		$(if $(SPLIT),--split "$(SPLIT)")
+
+study: $(INSTALLED)
+	@$(BIN)/python -m retina_monai.study "$(NAME)" $(if $(DATA),--data "$(DATA)") \
+		$(if $(ROWS),--rows "$(ROWS)") $(if $(SEEDS),--seeds "$(SEEDS)") \
+		$(if $(STEPS),--steps "$(STEPS)") $(if $(TIME_BUDGET),--time-budget "$(TIME_BUDGET)") \
+		$(if $(RECIPE),--recipe "$(RECIPE)") $(if $(OVERLAY),--overlay "$(OVERLAY)") \
+		$(if $(OUT),--output "$(OUT)")
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"

@@ -21,7 +21,7 @@ LAYERS = [
     ["evaluation"],
     ["deploy"],
     ["training"],
-    ["label"],
+    ["label", "study"],
     ["cli"],
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -14,6 +14,7 @@ from retina_monai.training.losses import (
 from retina_monai.training.metric import AveragePrecision
 from retina_monai.training.progress import ProgressHandler
 from retina_monai.training.pseudo_labels import Teacher, VesselLabeller
+from retina_monai.training.regularisers import RegularisedVesselLoss
 from retina_monai.training.tracking import TrackingHandler
 from retina_monai.training.workflow import train
 
@@ -23,6 +24,7 @@ __all__ = [
     "CheckpointHandler",
     "DiceBCELoss",
     "ProgressHandler",
+    "RegularisedVesselLoss",
     "SeedHandler",
     "SideOutputLoss",
     "Teacher",

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from ignite.engine import Engine, Events
 from mlflow import MlflowClient
 from mlflow.telemetry import set_telemetry_client
@@ -44,29 +46,25 @@ class TrackingHandler:
         self.evaluator.add_event_handler(Events.ITERATION_COMPLETED(once=1), self._log_sample)
 
     def _open(self) -> None:
-        # MLflow reports usage to its makers, through a client made when MONAI imported it.
-        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-        set_telemetry_client()
         self.recipe = json.loads((self.folder / TRAIN_CONFIG).read_bytes())
-        path = self.folder / TRACKING_FILE
-        earlier = json.loads(path.read_bytes()) if path.is_file() else {}
-        store = Path(earlier.get("local_store", ""))
-        if not store.is_file():
-            store = LOCAL_STORE.absolute()
-        named = os.environ.get("MLFLOW_TRACKING_URI")
-        self.client = MlflowClient(named or f"sqlite:///{store.as_posix()}")
+        store, earlier = _tracked(self.folder)
         name = self.recipe["name"] + ("-demo" if self.recipe["demo"] else "")
-        if found := self.client.get_experiment_by_name(name):
-            experiment = found.experiment_id
-        else:
-            artifacts = None if named else (store.parent / "mlflow").as_uri()
-            experiment = self.client.create_experiment(name, artifacts)
+        named = os.environ.get("MLFLOW_TRACKING_URI")
+        # Two trainings that start at once would both make the store's tables and the experiment.
+        with nullcontext() if named else FileLock(f"{store}.lock"):
+            self.client = _client(store)
+            if found := self.client.get_experiment_by_name(name):
+                experiment = found.experiment_id
+            else:
+                artifacts = None if named else (store.parent / "mlflow").as_uri()
+                experiment = self.client.create_experiment(name, artifacts)
         # A folder that has moved to another machine finds no run there, and starts one.
-        query = f"attributes.run_id = '{earlier.get('run_id')}'"
+        query = f"attributes.run_id = '{earlier}'"
         runs = self.client.search_runs([experiment], query)
         self.run_id = runs[0].info.run_id if runs else self._create_run(experiment)
         self.client.update_run(self.run_id, status="RUNNING")
-        write_bytes(path, json.dumps({"run_id": self.run_id, "local_store": str(store)}).encode())
+        tracked = {"run_id": self.run_id, "local_store": str(store)}
+        write_bytes(self.folder / TRACKING_FILE, json.dumps(tracked).encode())
 
     def _create_run(self, experiment: str) -> str:
         run_id = self.client.create_run(experiment, run_name=self.folder.name).info.run_id
@@ -104,6 +102,26 @@ class TrackingHandler:
             stopped = isinstance(error, KeyboardInterrupt)
             self.client.set_terminated(self.run_id, "KILLED" if stopped else "FAILED")
         raise error
+
+
+def tracked_run(folder: Path) -> tuple[MlflowClient, str]:
+    """The store in which a run's training was recorded, and its identifier there."""
+    store, run_id = _tracked(folder)
+    return _client(store), run_id
+
+
+def _tracked(folder: Path) -> tuple[Path, str]:
+    path = folder / TRACKING_FILE
+    earlier = json.loads(path.read_bytes()) if path.is_file() else {}
+    store = Path(earlier.get("local_store", ""))
+    return store if store.is_file() else LOCAL_STORE.absolute(), earlier.get("run_id", "none")
+
+
+def _client(store: Path) -> MlflowClient:
+    # MLflow reports usage to its makers, through a client made when MONAI imported it.
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    set_telemetry_client()
+    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{store.as_posix()}")
 
 
 def _is_knob(value: Any) -> bool:

@@ -1,0 +1,1 @@
+"""The papers' ablations and figures, made with the ordinary training and scoring."""

@@ -1,0 +1,5 @@
+import sys
+
+from retina_monai.study.command import main
+
+sys.exit(main())
