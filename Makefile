@@ -11,7 +11,7 @@ LABEL_INSTALLED := $(LABEL_VENV)/.installed
 ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
 	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
 
-.PHONY: demo test test-slow test-label label-server lint evaluate study benchmark mlflow configs
+.PHONY: demo test test-slow test-label label-server lint evaluate study figure benchmark mlflow configs
 
 demo: $(INSTALLED)
 	$(BIN)/retina-monai demo
@@ -44,6 +44,11 @@ study: $(INSTALLED)
 		$(if $(ROWS),--rows "$(ROWS)") $(if $(SEEDS),--seeds "$(SEEDS)") \
 		$(if $(STEPS),--steps "$(STEPS)") $(if $(TIME_BUDGET),--time-budget "$(TIME_BUDGET)") \
 		$(if $(RECIPE),--recipe "$(RECIPE)") $(if $(OVERLAY),--overlay "$(OVERLAY)") \
+		$(if $(OUT),--output "$(OUT)")
+
+figure: $(INSTALLED)
+	@$(BIN)/python -m retina_monai.figures "$(NAME)" $(if $(DATA),--data "$(DATA)") \
+		$(if $(WEIGHTS),--weights $(WEIGHTS)) $(if $(PHOTOGRAPHS),--photographs "$(PHOTOGRAPHS)") \
 		$(if $(OUT),--output "$(OUT)")
 
 benchmark: $(INSTALLED)

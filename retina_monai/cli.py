@@ -123,6 +123,11 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument(
         "-o", "--out", type=_folder, metavar="DIR", required=True, help="folder to write it in"
     )
+
+    summary = "draw where RTNet attends, for one point of a photograph"
+    explain = commands.add_parser("explain", help=summary, description=f"D{summary[1:]}.")
+    explain.set_defaults(command=_explain)
+    _add_explain_arguments(explain)
     return parser
 
 
@@ -168,6 +173,33 @@ def _add_segment_arguments(parser: argparse.ArgumentParser) -> None:
         help="micrometres of retina per pixel, for measurements in micrometres "
         "(default: what a DICOM file says, otherwise none)",
     )
+
+
+def _add_explain_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photograph", metavar="PHOTO")
+    parser.add_argument(
+        "--at",
+        type=_point,
+        metavar="X,Y",
+        required=True,
+        help="pixels from the left and the top of the upright photograph, as in lesions.csv",
+    )
+    parser.add_argument(
+        "--bundle",
+        type=_folder,
+        metavar="RUN_FOLDER",
+        help="use a training's weights in place of the shipped RTNet's",
+    )
+    parser.add_argument(
+        "-o", "--out", type=Path, metavar="FILE", required=True, help="a new PNG, JPEG, PDF or SVG"
+    )
+
+
+def _point(text: str) -> tuple[int, int]:
+    with suppress(ValueError, OverflowError):
+        x, y = map(float, text.split(","))
+        return round(x), round(y)
+    raise argparse.ArgumentTypeError(f"{text!r} is not two numbers such as 1200,850")
 
 
 def _folder(text: str) -> Path:
@@ -224,6 +256,20 @@ def _export(options: argparse.Namespace) -> Exit:
     from retina_monai.deploy.export import export_bundle
 
     print(f"Bundle: {export_bundle(options.source, options.out)}")
+    return Exit.DONE
+
+
+def _explain(options: argparse.Namespace) -> Exit:
+    from retina_monai.figures.file import check_free, save_figure
+    from retina_monai.imaging.read import read_photograph
+
+    check_free(options.out)
+    pixels = read_photograph(options.photograph).pixels
+    from retina_monai.figures.attention import explain, plot_explanation  # slow: it needs MONAI
+
+    x, y = options.at
+    save_figure(plot_explanation(explain(pixels, x, y, options.bundle or "rtnet")), options.out)
+    print(f"Figure: {options.out}")
     return Exit.DONE
 
 

@@ -19,7 +19,7 @@ LAYERS = [
     ["transforms", "report", "inference"],
     ["batch"],
     ["evaluation"],
-    ["deploy"],
+    ["deploy", "figures"],
     ["training"],
     ["label", "study"],
     ["cli"],

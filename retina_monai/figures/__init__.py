@@ -1,0 +1,1 @@
+"""The figures of RTNet's paper, drawn from any weights."""

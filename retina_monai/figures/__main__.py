@@ -1,0 +1,5 @@
+import sys
+
+from retina_monai.figures.command import main
+
+sys.exit(main())

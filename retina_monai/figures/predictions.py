@@ -1,0 +1,60 @@
+"""Photograph, truth and several models' masks side by side: the paper's Figure 8."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from retina_monai.classes import VESSELS, label_values
+from retina_monai.datasets import Record
+from retina_monai.evaluation.case import Case
+from retina_monai.imaging.read import read_photograph
+from retina_monai.inference.model import Model
+from retina_monai.report.overlay import COLOURS, draw_overlay
+
+PANEL_SIDE = 1200
+
+
+def panels(record: Record, models: Sequence[Model]) -> list[np.ndarray]:
+    """The field bare, with its labels, and with the masks of each model. All share classes."""
+    cases = [Case(model, record) for model in models]
+    values, field = label_values(models[0].spec.classes), cases[0].field
+    truth = np.zeros(field.shape, np.uint8)
+    for name, mask in cases[0].truth.items():
+        truth[mask] = values[name]
+    predicted = [case.prediction.label_map(list(values.values())) for case in cases]
+
+    left, top, right, bottom = field.box
+    box = np.s_[top:bottom, left:right]
+    pixels = read_photograph(record.image).pixels[box]
+    return [
+        draw_overlay(pixels, vessels=labels[box], longest_side=PANEL_SIDE)
+        if VESSELS in values
+        else draw_overlay(pixels, lesions=labels[box], longest_side=PANEL_SIDE)
+        for labels in (np.zeros_like(truth), truth, *predicted)
+    ]
+
+
+def plot_predictions(records: Sequence[Record], models: Sequence[Model]) -> Figure:
+    """A row for each photograph."""
+    titles = ["Photograph", "Truth"]
+    titles += [model.folder.resolve().name + " (demo)" * model.spec.demo for model in models]
+    size = (4 * len(titles), 3.6 * len(records) + 0.6)
+    figure = Figure(figsize=size, dpi=200, layout="constrained")
+    rows = figure.subplots(len(records), len(titles), squeeze=False)
+    for row, record in zip(rows, records, strict=True):
+        row[0].set_ylabel(record.name, parse_math=False)
+        for axes, picture in zip(row, panels(record, models), strict=True):
+            axes.imshow(picture)
+            axes.set(xticks=[], yticks=[])
+    for axes, title in zip(rows[0], titles, strict=True):
+        axes.set_title(title, parse_math=False)
+    key = [
+        Patch(facecolor=tuple(np.divide(COLOURS[name], 255)), edgecolor="black", label=name)
+        for name in models[0].spec.classes
+    ]
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key))
+    return figure
