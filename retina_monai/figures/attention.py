@@ -91,4 +91,5 @@ def plot_explanation(explanation: Explanation) -> Figure:
     for axes in (first, *panels):
         axes.plot(*explanation.point, "o", color="cyan", fillstyle="none", markersize=10)
         axes.set_axis_off()
+        axes.set_anchor("S")  # as the colour bars set it
     return figure
