@@ -20,7 +20,7 @@ from retina_monai.classes import label_values
 from retina_monai.errors import InputError
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.field import find_field
-from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT, Preprocessing
+from retina_monai.imaging.preprocessing import Preprocessing, normalised
 from retina_monai.imaging.quality import assess
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import predict_picture
@@ -56,7 +56,7 @@ class LoadPhotographd(Transform):
         if assessment.status == "warning":
             logger.warning("'%s': %s", data["image"], assessment.message)
         picture, grid = self.preprocessing(pixels, field)
-        image = (torch.from_numpy(picture).permute(2, 0, 1).float() - NEUTRAL) / LEVELS_PER_UNIT
+        image = normalised(torch.from_numpy(picture).permute(2, 0, 1).float())
         return {**data, "image": image, "grid": grid}
 
 

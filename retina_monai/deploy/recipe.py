@@ -59,7 +59,9 @@ def fine_tuning_recipe(bundle: Path) -> dict[str, Any]:
         imports=list(dict.fromkeys([*config["imports"], _IMPORT])),
     )
     config["data"].update(folders="@dataset_dir", fine_tuning=True)
-    for unused in ("encoder", "pretrained", "encoder_weights", "initialize"):
+    config["data"].pop("unlabelled", None)
+    config["load"].pop("teacher", None)
+    for unused in ("encoder", "pretrained", "encoder_weights", "teacher_weights", "initialize"):
         config.pop(unused, None)
     if "vessel_weights" in config:
         config["vessel_weights"] = "pcat"

@@ -13,10 +13,10 @@ from retina_monai.inference.model import Model
 def choose_thresholds(model: Model, records: Iterable[Record]) -> dict[str, float]:
     """The threshold of each class with the best pooled Dice on ``records``.
 
-    Give validation records only. A class that none of them shows gets 0.5.
+    Give validation records only. A class that none of them shows keeps the model's threshold.
     """
     chosen = {name: of.best_threshold() for name, of in pooled_histograms(model, records).items()}
-    return dict.fromkeys(model.spec.classes, 0.5) | chosen
+    return model.spec.thresholds | chosen
 
 
 def pooled_histograms(model: Model, records: Iterable[Record]) -> dict[str, ScoreHistogram]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import cv2
@@ -44,9 +45,16 @@ class Grid:
     def to_grid(self, array: np.ndarray) -> np.ndarray:
         """Resample a uint8 picture or mask. Shrinking averages, so thin structures survive."""
         left, top, right, bottom = self.field.box
-        array = array[top:bottom, left:right]
-        interpolation = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
-        return cv2.resize(array, self.shape[::-1], interpolation=interpolation)
+        array, size = array[top:bottom, left:right], np.array(self.shape[::-1])
+        if self.scale >= 1:
+            return cv2.resize(array, size, interpolation=cv2.INTER_CUBIC)
+        # OpenCV averages four times as fast by halves. Linear steps of under 2 skip no pixel.
+        halvings = math.floor(-math.log2(self.scale))
+        if halvings:
+            array = cv2.resize(array, size << halvings)
+        for remaining in reversed(range(max(halvings, 1))):
+            array = cv2.resize(array, size << remaining, interpolation=cv2.INTER_AREA)
+        return array
 
     def to_photograph(self, values: np.ndarray) -> np.ndarray:
         """Resample a float32 map to the photograph's size; zero outside the field's box."""
@@ -61,12 +69,25 @@ class Grid:
         return cv2.resize(values, (right - left, bottom - top))
 
     def sample(self, values: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-        """What :meth:`to_photograph` gives at some pixels, without resampling the rest."""
-        last = np.array(self.shape[::-1]) - 1
-        points = np.clip(self.points_to_grid(np.stack([xs, ys], axis=-1)), 0, last)
-        before = points.astype(np.intp)
-        (x0, y0), (x1, y1) = before.T, np.minimum(before + 1, last).T
-        across, down = (points - before).T
-        upper = values[y0, x0] * (1 - across) + values[y0, x1] * across
-        lower = values[y1, x0] * (1 - across) + values[y1, x1] * across
-        return (upper * (1 - down) + lower * down).astype(np.float32)
+        """What :meth:`to_photograph` gives at some pixels, for maps (..., height, width)."""
+        (x0, x1, across), (y0, y1, down) = (
+            [table.take(pixels) for table in tables]
+            for tables, pixels in zip(self._neighbours, (xs, ys), strict=True)
+        )
+        cells = values.reshape(*values.shape[:-2], -1)
+        upper, lower = (
+            cells.take(row + x0, axis=-1) * (1 - across) + cells.take(row + x1, axis=-1) * across
+            for row in (y0 * self.shape[1], y1 * self.shape[1])
+        )
+        return upper * (1 - down) + lower * down
+
+    @cached_property
+    def _neighbours(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each x, then each y: the cells on either side, and the weight of the second."""
+        diagonal = np.arange(max(self.field.shape))[:, None]
+        tables = []
+        for places, cells in zip(self.points_to_grid(diagonal).T, self.shape[::-1], strict=True):
+            weights, before = np.modf(places.clip(0, cells - 1))
+            first = before.astype(np.intp)
+            tables.append((first, np.minimum(first + 1, cells - 1), weights.astype(np.float32)))
+        return tables

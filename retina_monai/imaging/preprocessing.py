@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import numpy as np
@@ -12,8 +13,18 @@ from retina_monai.imaging.enhance import ENHANCEMENTS, NEUTRAL
 from retina_monai.imaging.field import Field
 from retina_monai.imaging.grid import Grid
 
+if TYPE_CHECKING:
+    import torch
+
 #: Levels of a prepared picture per unit of the network's input.
 LEVELS_PER_UNIT = 32.0
+
+Levels = TypeVar("Levels", np.ndarray, "torch.Tensor")
+
+
+def normalised(levels: Levels) -> Levels:
+    """A prepared picture's levels, as floats, on the scale that the networks take."""
+    return (levels - NEUTRAL) / LEVELS_PER_UNIT
 
 
 @dataclass(frozen=True)

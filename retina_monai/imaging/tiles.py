@@ -26,19 +26,28 @@ def predict_picture(
     tiles overlap, each pixel comes from the tile in which it lies furthest from the edge.
     """
     height, width = picture.shape[:2]
+    answers = map(predict, network_inputs(picture, tile))
     if tile is None:
-        padded = _pad(picture, -height % SIZE_MULTIPLE, -width % SIZE_MULTIPLE)
-        return predict(padded)[:, :height, :width]
+        return next(answers)[:, :height, :width]
 
-    padded = _pad(picture, max(0, tile - height), max(0, tile - width))
     maps = None
-    for (y, top, bottom), (x, left, right) in product(_spans(height, tile), _spans(width, tile)):
-        part = predict(np.ascontiguousarray(padded[y : y + tile, x : x + tile]))
+    places = product(_spans(height, tile), _spans(width, tile))
+    for ((y, top, bottom), (x, left, right)), part in zip(places, answers, strict=True):
         if maps is None:
             maps = np.empty((len(part), height, width), np.float32)
         maps[:, top:bottom, left:right] = part[:, top - y : bottom - y, left - x : right - x]
     assert maps is not None
     return maps
+
+
+def network_inputs(picture: np.ndarray, tile: int | None) -> list[np.ndarray]:
+    """The tiles, row by row, or the one padded picture."""
+    height, width = picture.shape[:2]
+    if tile is None:
+        return [_pad(picture, -height % SIZE_MULTIPLE, -width % SIZE_MULTIPLE)]
+    padded = _pad(picture, max(0, tile - height), max(0, tile - width))
+    places = product(_spans(height, tile), _spans(width, tile))
+    return [padded[y : y + tile, x : x + tile].copy() for (y, _, _), (x, _, _) in places]
 
 
 def _pad(picture: np.ndarray, below: int, beside: int) -> np.ndarray:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import threading
 from ctypes import CDLL
 from pathlib import Path
 from typing import Protocol
@@ -23,6 +22,8 @@ WEIGHTS = {"openvino": ONNX_WEIGHTS, "torch": TORCH_WEIGHTS}
 
 
 class Runtime(Protocol):
+    """From a picture to probabilities, for any thread."""
+
     name: str
 
     def __call__(self, picture: np.ndarray) -> np.ndarray: ...
@@ -50,7 +51,6 @@ class Model:
         self.sha256 = hashlib.sha256(weights.read_bytes()).hexdigest()
         self._runtime = self._open(runtime, weights)
         self.runtime_name = self._runtime.name
-        self._lock = threading.Lock()
 
     def _open(self, runtime: str, weights: Path) -> Runtime:
         # Importing torch takes longer than segmenting a dozen photographs.
@@ -73,8 +73,7 @@ class Model:
 
     def probabilities(self, picture: np.ndarray) -> np.ndarray:
         """The network's answer (classes, height, width) for a prepared picture."""
-        with self._lock:
-            return predict_picture(picture, self._runtime, self.spec.tile)
+        return predict_picture(picture, self._runtime, self.spec.tile)
 
 
 def _has_gpu() -> bool:

@@ -2,30 +2,45 @@
 
 from __future__ import annotations
 
-import sys
+import platform
+import threading
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from retina_monai.errors import InputError
+from retina_monai.inference import int8
+from retina_monai.inference.openvino_graph import openvino, read_graph
 
-# OpenVINO reports every import to a server unless it cannot import its telemetry.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-
-import openvino  # noqa: E402
+#: A graph compiled for one shape of picture is a tenth faster. A camera gives one or two shapes.
+KEPT_SHAPES = 4
 
 
 class OpenVinoRuntime:
-    """Turns a prepared picture into probabilities, in bf16 on processors that have it."""
+    """Turns a prepared picture into probabilities.
+
+    Convolutions run in int8 if the file has ranges for them, and the rest in bf16 on processors
+    that have it.
+    """
 
     def __init__(self, weights: Path) -> None:
-        try:
-            compiled = openvino.Core().compile_model(weights, "CPU")
-        except RuntimeError as error:
-            raise InputError(f"'{weights}' is not a readable ONNX model.") from error
-        self._request = compiled.create_infer_request()
-        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self._graph = read_graph(weights)
+        self._core = openvino.Core()
+        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+        # Elsewhere OpenVINO only imitates int8, slowly.
+        is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+        if is_x86 and (ranges := int8.stored_ranges(self._graph)):
+            int8.quantise(self._graph, ranges)
+            precision = f"int8 and {precision}"
         self.name = f"openvino cpu {precision}"
+        self._request_for = lru_cache(KEPT_SHAPES)(self._compile)
+        self._lock = threading.Lock()
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
-        return self._request.infer([picture[None]], share_inputs=True)[0][0]
+        with self._lock:
+            return self._request_for(picture.shape).infer([picture[None]], share_inputs=True)[0][0]
+
+    def _compile(self, shape: tuple[int, ...]) -> openvino.InferRequest:
+        graph = self._graph.clone()
+        graph.reshape([1, *shape])
+        return self._core.compile_model(graph, "CPU").create_infer_request()

@@ -10,6 +10,8 @@ import numpy as np
 
 from retina_monai.imaging.grid import Grid
 
+_PIXELS_AT_ONCE = 2**15
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -37,28 +39,38 @@ class Prediction:
         """
         labels = np.zeros(self.grid.field.shape, np.uint8)
         left, top, right, bottom = self.grid.field.box
-        window = labels[top:bottom, left:right]
-        values = values or range(1, len(self.classes) + 1)
-        names = dict(zip(values, self.classes, strict=True))
-        for (value, name), on_grid in zip(names.items(), self.maps, strict=True):
-            if on_grid.max() < max(self.thresholds[name], self.least_peak):
-                continue
-            probability = self.grid.to_box(self._without_faint_regions(name, on_grid))
-            marked = probability >= self.thresholds[name]
-            # Classes seldom meet, so rivals are looked up pixel by pixel.
-            contested = np.flatnonzero(np.logical_and(marked, window))
-            ys, xs = np.divmod(contested, window.shape[1])
-            for rival in np.unique(window[ys, xs]):
-                y, x = (axis[window[ys, xs] == rival] for axis in (ys, xs))
-                rivals = self.probability_at(names[rival], x + left, y + top)
-                marked[y, x] = probability[y, x] > rivals
-            np.copyto(window, np.uint8(value), where=marked)
+        numbers = np.array(values or range(1, len(self.classes) + 1), np.uint8)
+        thresholds = np.array([self.thresholds[name] for name in self.classes], np.float32)
+        found = self.maps.max(axis=(1, 2)) >= np.maximum(thresholds, self.least_peak)
+        if not found.any():
+            return labels
+        numbers, thresholds = numbers[found], thresholds[found]
+        maps = self.maps[found]
+        for plane, threshold in zip(maps, thresholds, strict=True):
+            self._drop_faint_regions(plane, threshold)
+
+        # One pass at full size finds where any class may pass, and only there are they compared.
+        margin = (maps - thresholds[:, None, None]).max(axis=0)
+        passing = self.grid.to_box(margin) >= 0
+        if len(maps) == 1:
+            np.multiply(passing.view(np.uint8), numbers[0], out=labels[top:bottom, left:right])
+            return labels
+        pixels = np.flatnonzero(passing)
+        for start in range(0, len(pixels), _PIXELS_AT_ONCE):
+            ys, xs = np.divmod(pixels[start : start + _PIXELS_AT_ONCE], right - left)
+            xs, ys = xs + left, ys + top
+            probabilities = self.grid.sample(maps, xs, ys)
+            probabilities *= probabilities >= thresholds[:, None]
+            labels[ys, xs] = numbers[probabilities.argmax(axis=0)] * probabilities.any(axis=0)
         return labels
 
-    def _without_faint_regions(self, name: str, on_grid: np.ndarray) -> np.ndarray:
+    def _drop_faint_regions(self, plane: np.ndarray, threshold: float) -> None:
         """Raising the threshold would also drop faint specks, but would shrink every lesion."""
-        if self.least_peak <= self.thresholds[name]:
-            return on_grid
-        count, regions = cv2.connectedComponents((on_grid >= self.thresholds[name]).view(np.uint8))
-        faint = np.setdiff1d(np.arange(1, count), regions[on_grid >= self.least_peak])
-        return on_grid * np.isin(regions, faint, invert=True, kind="table")
+        if self.least_peak <= threshold:
+            return
+        marked = plane >= threshold
+        count, labelled = cv2.connectedComponents(marked.view(np.uint8))
+        cells = np.flatnonzero(marked)
+        regions = labelled.take(cells)
+        is_sure = np.bincount(regions[plane.take(cells) >= self.least_peak], minlength=count) > 0
+        plane.put(cells[~is_sure[regions]], 0)

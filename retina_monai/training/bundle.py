@@ -11,12 +11,14 @@ import torch
 from monai.bundle import ConfigParser
 
 from retina_monai.deploy.configs import write_configs
+from retina_monai.deploy.int8 import allow_int8
 from retina_monai.deploy.onnx_model import write_onnx
 from retina_monai.deploy.weights import copy_weights
 from retina_monai.evaluation.calibrate import choose_thresholds
 from retina_monai.imaging.write import atomic
 from retina_monai.inference.model import Model
-from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
+from retina_monai.model_spec import INFERENCE_CONFIG, ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
+from retina_monai.shipped import bundle_folder
 from retina_monai.training.checkpoints import BEST
 
 logger = logging.getLogger(__name__)
@@ -25,10 +27,13 @@ logger = logging.getLogger(__name__)
 STARTING_ARGUMENTS = ("pretrained", "encoder_weights")
 
 
-def write_bundle(folder: Path, parser: ConfigParser) -> None:
-    """Write both weight files and the configs, with thresholds chosen on validation."""
+def write_bundle(folder: Path, parser: ConfigParser, start: str | None) -> None:
+    """Write both weight files and the configs, with thresholds chosen on validation.
+
+    A class that validation does not show keeps the threshold of the bundle ``start``.
+    """
     logger.info("Exporting the best weights and choosing thresholds.")
-    spec = _spec(parser)
+    spec, data = _spec(parser, start), parser.get_parsed_content("data")
     state = torch.load(folder / BEST, map_location="cpu", weights_only=True)
     # A draft first: stopped half-way, the run would look finished but have untuned thresholds.
     with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as scratch:
@@ -37,16 +42,20 @@ def write_bundle(folder: Path, parser: ConfigParser) -> None:
             torch.save({name: _halved(tensor) for name, tensor in state.items()}, temporary)
         write_onnx(spec, draft / TORCH_WEIGHTS, draft / ONNX_WEIGHTS)
         write_configs(draft, spec)
-        chosen = choose_thresholds(Model(draft), parser.get_parsed_content("data").validation)
+        if not spec.demo:
+            allow_int8(draft, data.training, data.validation)
+        chosen = choose_thresholds(Model(draft), data.validation)
         copy_weights(draft, folder)
     thresholds = {name: float(f"{value:.4g}") for name, value in chosen.items()}
     write_configs(folder, dataclasses.replace(spec, thresholds=thresholds))
     logger.info("Thresholds: %s", thresholds)
 
 
-def _spec(parser: ConfigParser) -> ModelSpec:
+def _spec(parser: ConfigParser, start: str | None) -> ModelSpec:
     value = parser.get_parsed_content
     arguments = [name for name in parser["network_def"] if name not in STARTING_ARGUMENTS]
+    is_bundle = start is not None and (bundle_folder(start) / INFERENCE_CONFIG).is_file()
+    inherited = ModelSpec.read(bundle_folder(start)).thresholds if start and is_bundle else {}
     return ModelSpec(
         name=value("name"),
         classes=tuple(value("classes")),
@@ -55,7 +64,7 @@ def _spec(parser: ConfigParser) -> ModelSpec:
         enhancement=value("enhancement"),
         activation=value("activation"),
         tile=value("tile"),
-        thresholds=dict.fromkeys(value("classes"), 0.5),
+        thresholds={name: inherited.get(name, 0.5) for name in value("classes")},
         demo=value("demo"),
         least_peak=value("least_peak"),
     )

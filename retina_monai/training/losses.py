@@ -50,6 +50,7 @@ class DiceBCELoss(nn.Module):
         self.smooth = smooth
 
     def forward(self, logits: Tensor, label: Tensor) -> Tensor:
+        logits = logits.contiguous()  # Channels last, against the label's layout, is slower.
         known = (label[..., :1, :1] >= 0).float()
         label = label * known
         loss = self.bce * functional.binary_cross_entropy_with_logits(logits, label, known)

@@ -52,6 +52,7 @@ def _train(recipe: Recipe) -> Path:
     )
     parser = ConfigParser({**recipe, "output_dir": str(folder)})
     torch.manual_seed(parser.get_parsed_content("seed"))
+    start = parser.get_parsed_content("initial_weights")
     if recipe["resume"] and (folder / LAST).is_file():
         # The checkpoint replaces them, and they may have moved or be out of reach.
         for source, nothing in NO_STARTING_WEIGHTS.items():
@@ -77,7 +78,7 @@ def _train(recipe: Recipe) -> Path:
     try:
         trainer.run()
         if rank() == 0:
-            write_bundle(folder, parser)
+            write_bundle(folder, parser, start and str(start))
     except KeyboardInterrupt:
         raise SystemExit(f"Stopped. To go on:\n  {_resume_command(folder)}") from None
     if rank() == 0:

@@ -8,8 +8,7 @@ from typing import Any
 import torch
 from monai.transforms import Transform
 
-from retina_monai.imaging.enhance import NEUTRAL
-from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
+from retina_monai.imaging.preprocessing import normalised
 
 
 class ToNetworkInputd(Transform):
@@ -19,4 +18,4 @@ class ToNetworkInputd(Transform):
         image = torch.from_numpy(data["image"]).permute(2, 0, 1)
         label = torch.from_numpy(data["label"]) / 255
         label[~torch.from_numpy(data["known"])] = -1
-        return {"image": (image.float() - NEUTRAL) / LEVELS_PER_UNIT, "label": label}
+        return {"image": normalised(image.float()), "label": label}

@@ -118,3 +118,15 @@ def test_tiles_put_every_pixel_back(tile, shape):
 
     maps = predict_picture(picture, identity, tile)
     np.testing.assert_array_equal(maps, picture.transpose(2, 0, 1))
+
+
+@pytest.mark.parametrize("diameter", [40, 97, 150, 260, 500])
+def test_shrinking_keeps_a_thin_line_s_area_and_place(diameter):
+    grid = Grid(find_field(np.zeros((601, 803, 3), np.uint8)), diameter)
+    mask = cv2.line(np.zeros((601, 803), np.uint8), (100, 90), (700, 520), 255, 2)
+    small = grid.to_grid(mask)
+    assert small.sum() * mask.size / small.size == pytest.approx(mask.sum(), rel=0.03)
+    before, after = (cv2.moments(array) for array in (mask, small))
+    centre = grid.point_to_photograph(after["m10"] / after["m00"], after["m01"] / after["m00"])
+    expected = before["m10"] / before["m00"], before["m01"] / before["m00"]
+    assert centre == pytest.approx(expected, abs=0.15 / grid.scale)

@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, pa
 from torch.testing import assert_close
 
 from retina_monai.errors import InputError
-from retina_monai.networks import PCATUNet, RTNet
+from retina_monai.networks import PCATUNet, RTNet, SubPixelUNet
 
 TINY = {
     PCATUNet: {"width": 16, "depths": [1, 1], "heads": 2, "mlp_ratio": 1, "enlargement": 1},
@@ -21,6 +21,7 @@ TINY = {
         "global_stride": 2,
         "relation_stride": 4,
     },
+    SubPixelUNet: {"widths": [16, 16, 16]},
 }
 NO_DROP_BLOCK = {"grouping_keep": 1, "side_keep": 1}
 PAPERS_UNET = {
@@ -40,6 +41,8 @@ VARIANTS = [
     (PCATUNet, {"convolution_branch": False, **NO_DROP_BLOCK}, 3),
     (PCATUNet, NO_DROP_BLOCK, 3),
     (PCATUNet, {"grouping": "epsa"}, 3),
+    (SubPixelUNet, {}, 1),
+    (SubPixelUNet, {"classes": 3, "widths": [8]}, 3),
     (RTNet, {}, 5),
     (RTNet, {"lesions": 2, "output_stride": 1, "decoder_widths": [8, 8, 8]}, 3),
     (RTNet, {"global_stride": 1, "relation_stride": 1}, 5),

@@ -1,0 +1,98 @@
+import json
+
+import numpy as np
+import pytest
+from layouts import write_chase, write_idrid, write_idrid_graded
+from PIL import Image
+from recipes import SHORT, run
+from tiny_bundles import lopsided_photograph, make_run
+
+from retina_monai.classes import LESIONS
+from retina_monai.datasets import find_records
+from retina_monai.deploy.recipe import fine_tuning_recipe
+from retina_monai.imaging.field import find_field
+from retina_monai.imaging.grid import Grid
+from retina_monai.shipped import bundle_folder
+from retina_monai.training import Teacher, TrainingData
+from retina_monai.transforms import LoadRecordd
+
+
+class Spotting:
+    """A teacher that marks one square as every lesion."""
+
+    def label(self, pixels, grid, mirrored):
+        plane = np.zeros(grid.shape, np.uint8)
+        plane[30:34, 40:44] = 200
+        return dict.fromkeys(LESIONS, plane)
+
+
+@pytest.fixture
+def graded(tmp_path):
+    write_idrid_graded(tmp_path / "graded")
+    return tmp_path / "graded"
+
+
+@pytest.mark.parametrize(("healthy", "level"), [(True, 0), (False, 200)])
+def test_a_teacher_labels_only_what_nobody_has_but_anchors_its_false_marks(graded, healthy, level):
+    record = next(r for r in find_records(graded, []) if (r.grade == 0) == healthy)
+    loaded = LoadRecordd(LESIONS, 80, "flatten", teacher=Spotting())({"record": record})
+    assert loaded["known"].all()
+    assert (loaded["label"].sum(axis=(1, 2)) == 16 * level).all()
+    assert [points.mean(axis=0).tolist() for points in loaded["anchors"]] == [[41.5, 31.5]] * 4
+
+
+def test_unlabelled_photographs_join_training_but_never_from_another_split(graded, tmp_path):
+    write_idrid(tmp_path / "idrid")
+    folders = [str(tmp_path / "idrid"), str(graded)]
+    labelled, everything = (TrainingData(folders, "", LESIONS, unlabelled=u) for u in (False, True))
+    assert len(everything.training) > len(labelled.training)
+    assert {record.split for record in everything.training} == {"train"}
+    assert everything.validation == labelled.validation
+
+
+def test_mirrored_views_are_turned_back_before_they_are_averaged():
+    pixels = lopsided_photograph()
+    grid, teacher = Grid(find_field(pixels), 256), Teacher("pcat")
+    one, four = (teacher.label(pixels, grid, mirrored)["vessels"] for mirrored in (False, True))
+    assert 0.95 < np.corrcoef(one.ravel(), four.ravel())[0, 1] < 1
+
+
+@pytest.mark.slow
+def test_the_overlay_trains_and_resumes_and_fine_tuning_drops_it(graded, tmp_path):
+    write_idrid(tmp_path / "idrid")
+    first, folder = make_run("rtnet", tmp_path / "first"), tmp_path / "run"
+    network = json.loads((first / "configs/inference.json").read_text())["network_def"]
+    names = ("train", "shipped", "self_training")
+    configs = [str(bundle_folder("rtnet") / f"configs/{name}.json") for name in names]
+    run(
+        configs,
+        dataset_dir=[str(tmp_path / "idrid"), str(graded)],
+        output_dir=str(folder),
+        network_def=network,
+        **dict.fromkeys(["initial_weights", "teacher_weights"], str(first)),
+        **{**SHORT, "diameter": 64, "crop_size": 64, "epochs": 2, "time_budget": 0},
+    )
+    run(configs[0], resume=str(folder))
+    recipe = fine_tuning_recipe(folder)
+    assert "teacher" not in json.dumps(recipe) and "unlabelled" not in recipe["data"]
+
+
+def test_a_class_that_validation_lacks_keeps_the_starting_threshold(tmp_path):
+    write_chase(tmp_path / "data")
+    for record in find_records(tmp_path / "data", ["vessels"]):
+        if record.split == "validation":
+            path = record.masks["vessels"].path
+            Image.new("L", Image.open(path).size).save(path)
+    first = make_run("pcat", tmp_path / "first")
+    spec = json.loads((first / "configs/inference.json").read_text())
+    run(
+        str(bundle_folder("pcat") / "train.json"),
+        dataset_dir=str(tmp_path / "data"),
+        output_dir=str(tmp_path / "run"),
+        initial_weights=str(first),
+        network_def=spec["network_def"],
+        **{**SHORT, "diameter": 64, "crop_size": 64},
+    )
+    tuned = json.loads((tmp_path / "run/configs/inference.json").read_text())
+    assert tuned["thresholds"] == pytest.approx(spec["thresholds"], rel=1e-3)
+    assert tuned["thresholds"]["vessels"] != 0.5
