@@ -24,7 +24,7 @@ class RetinaApp(MONAILabelApp):
 
     def __init__(self, app_dir: str, studies: str, conf: dict[str, str]) -> None:
         self.histories = {
-            task: History(Path(app_dir, "model"), Path(conf[task]))
+            task: History.resumed(Path(app_dir, "model"), Path(conf[task]))
             for task in TASKS
             if task in conf
         }

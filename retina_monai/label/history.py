@@ -9,9 +9,12 @@ from typing import Any
 
 from retina_monai.classes import task_of
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
+from retina_monai.shipped import SHIPPED, bundle_folder
 
 #: Written last, so a run without it was stopped or has failed.
 REPORT = "fine_tuning.json"
+#: The histories of weights that earlier releases served, and the bundle with each one's recipe.
+EARLIER = {"lesions-f9c7af0c": "rtnet", "vessels-e38c01d2": "pcat"}
 
 
 class History:
@@ -26,6 +29,19 @@ class History:
         self.task = task_of(self.spec.classes)
         digest = hashlib.sha256((origin / TORCH_WEIGHTS).read_bytes()).hexdigest()
         self.folder = folder / f"{self.task}-{digest[:8]}"
+
+    @classmethod
+    def resumed(cls, folder: Path, origin: Path) -> History:
+        """New shipped weights must not displace a model that was fine-tuned from the old ones."""
+        history = cls(folder, origin)
+        if history.reports() or origin.resolve() != bundle_folder(SHIPPED[history.task]).resolve():
+            return history
+        for name, bundle in EARLIER.items():
+            earlier = cls(folder, bundle_folder(bundle))
+            earlier.folder = folder / name
+            if earlier.task == history.task and earlier.current != earlier.origin:
+                return earlier
+        return history
 
     def reports(self) -> dict[Path, dict[str, Any]]:
         """The report of each finished run, oldest first."""
