@@ -51,9 +51,9 @@ figure: $(INSTALLED)
 		$(if $(WEIGHTS),--weights $(WEIGHTS)) $(if $(PHOTOGRAPHS),--photographs "$(PHOTOGRAPHS)") \
 		$(if $(OUT),--output "$(OUT)")
 
-benchmark: $(INSTALLED)
+benchmark: $(LABEL_INSTALLED)
 	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
-	$(BIN)/python -m benchmarks "$(or $(DATA),data)"
+	$(BIN)/python -m benchmarks "$(or $(DATA),data)" $(LABEL_PYTHON)
 
 mlflow: $(INSTALLED)
 	@mkdir -p runs

@@ -8,14 +8,18 @@ import tempfile
 from itertools import chain
 from pathlib import Path
 
-from benchmarks import scoring, segmenting, training
+from benchmarks import interfaces, scoring, segmenting, training
 from retina_monai.allocator import keep_freed_memory
+from retina_monai.datasets import find_records
+from retina_monai.datasets.demo import builtin_photograph
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds IDRiD and CHASE_DB1")
-    data = parser.parse_args().data
+    parser.add_argument("label_python", type=Path, help="the interpreter that has MONAI Label")
+    options = parser.parse_args()
+    data = options.data
     for name in ("IDRiD", "CHASE_DB1"):
         if not (data / name).is_dir():
             parser.error(f"'{data / name}' is missing")
@@ -24,10 +28,12 @@ def main() -> None:
     print(
         "| What | Seconds | Peak MB | Baseline | Its seconds | Ratio |\n|---|---|---|---|---|---|"
     )
+    sizes = {"2 MP": builtin_photograph(), "12 MP": find_records(data / "IDRiD", ["ex"])[-1].image}
     with tempfile.TemporaryDirectory() as scratch:
         for row in chain(
             segmenting.measure(data / "IDRiD", Path(scratch)),
-            scoring.measure(data / "IDRiD", Path(scratch)),
+            interfaces.measure(sizes, options.label_python, Path(scratch)),
+            scoring.measure(data / "IDRiD", data / "CHASE_DB1", Path(scratch)),
             training.measure("rtnet", data / "IDRiD"),
             training.measure("pcat", data / "CHASE_DB1"),
         ):

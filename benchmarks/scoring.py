@@ -14,11 +14,12 @@ from retina_monai.datasets import find_records
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.inference.model import Model
+from retina_monai.shipped import SHIPPED
 
 PHOTOGRAPHS = 3
 
 
-def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
+def measure(idrid: Path, chase: Path, scratch: Path) -> Iterator[Row]:
     model = Model("rtnet")
     records = [record for record in find_records(idrid, LESIONS) if record.split == "test"]
     cases = [Case(model, record) for record in records[:PHOTOGRAPHS]]
@@ -47,3 +48,6 @@ def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
         scaled,
         usage.megabytes,
     )
+    options = ["--bundle", SHIPPED["vessels"], "--data", chase, "-o", scratch / "small_scores"]
+    usage = run_python(["-m", "retina_monai.evaluation", *options])
+    yield Row("`make evaluate`, vessels of 8 at 1 MP", usage.seconds, megabytes=usage.megabytes)

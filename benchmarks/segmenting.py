@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import segmentation_models_pytorch
 import torch
 
-from benchmarks.timing import Row, Usage, best_of, run_python
+from benchmarks.timing import Row, Usage, best_of, folder_of, run_python
 from retina_monai import Segmenter
 from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import builtin_photograph
@@ -35,6 +35,18 @@ def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
         what = f"`segment`, each of {count} at 2 MP"
         yield Row(what, usage.seconds / count, "the same", baseline, usage.megabytes)
 
+    again = _segment_again(scratch / "small100")
+    yield Row(
+        "The tables and the report again, for those 100", again.seconds, megabytes=again.megabytes
+    )
+
+    huge = scratch / "huge.jpg"
+    cv2.imwrite(str(huge), cv2.resize(cv2.imread(str(photographs[-1])), (13_400, 8_900)))
+    usage = _segment([huge], scratch / "huge")
+    yield Row(
+        "`segment`, one at 119 MP from a cold start", usage.seconds, megabytes=usage.megabytes
+    )
+
     segmenter = Segmenter()
     for size, path in (("12 MP", photographs[-1]), ("2 MP", builtin_photograph())):
         seconds = best_of(5, lambda path=path: segmenter.segment(path))  # type: ignore[misc]
@@ -55,7 +67,9 @@ def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
 
 
 def _segment(photographs: list[Path], folder: Path) -> Usage:
-    (folder / "in").mkdir(parents=True)
-    for number, path in enumerate(photographs):
-        shutil.copy(path, folder / "in" / f"{number}{path.suffix}")
+    folder_of(photographs, folder / "in")
+    return _segment_again(folder)
+
+
+def _segment_again(folder: Path) -> Usage:
     return run_python(["-m", "retina_monai", "segment", folder / "in", "-o", folder / "out"])

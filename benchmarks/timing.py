@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 # A child starts with its parent's peak memory, so a small process stands between the two.
@@ -50,3 +52,11 @@ def run_python(arguments: Sequence[object]) -> Usage:
         raise RuntimeError(f"python {arguments} failed:\n{done.stderr}")
     seconds, kilobytes = map(float, done.stdout.split())
     return Usage(seconds, kilobytes / 1024)
+
+
+def folder_of(photographs: Sequence[Path], folder: Path) -> Path:
+    """A new folder of copies, named 0, 1, 2 and so on."""
+    folder.mkdir(parents=True)
+    for number, path in enumerate(photographs):
+        shutil.copy(path, folder / f"{number}{path.suffix}")
+    return folder
