@@ -35,7 +35,8 @@ def conduct(
         (output / "locks").mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"The folder '{output}' cannot be made: {error.strerror}.") from error
-    started, states = time.monotonic(), {}
+    started = time.monotonic()
+    states: dict[str, str] = {}
     table = _publish(name, protocol, output)
     # Seed by seed, so that a study that is cut short has every row.
     for run in (Run(protocol, output, row, seed) for seed in seeds for row in rows):

@@ -41,8 +41,8 @@ class Protocol:
 
         parser = ConfigParser({**ConfigParser.load_config_files(self._shared), "demo": False})
         value = parser.get_parsed_content
-        self.steps = steps or value("epochs") * value("steps_per_epoch")
-        self.steps_per_epoch = min(self.steps, value("steps_per_epoch"))
+        self.steps: int = steps or value("epochs") * value("steps_per_epoch")
+        self.steps_per_epoch: int = min(self.steps, value("steps_per_epoch"))
         self.epochs, rest = divmod(self.steps, self.steps_per_epoch)
         if rest:
             raise InputError(f"STEPS must be a multiple of {self.steps_per_epoch}, got {steps}.")

@@ -35,7 +35,7 @@ def markdown(protocol: Protocol, by_data_set: dict[str, list[Result]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def difference(result: Result, first: Result, column: str) -> Estimate | None:
+def _difference(result: Result, first: Result, column: str) -> Estimate | None:
     if result is first or column not in result.scores:
         return None
     ours, theirs = result.scores[column], first.scores[column]
@@ -50,7 +50,7 @@ def _line(result: Result, first: Result) -> dict[str, object]:
     estimates = result.scores | {
         f"{column}_difference": change
         for column in run.protocol.study.columns
-        if (change := difference(result, first, column))
+        if (change := _difference(result, first, column))
     }
     for name, estimate in estimates.items():
         numbers = zip(("", "_low", "_high"), (estimate.value, *estimate.interval), strict=True)
@@ -66,7 +66,7 @@ def _cells(results: Sequence[Result], columns: Sequence[str]) -> Iterator[list[s
     for result, following in zip(results, [*results[1:], None], strict=True):
         row = result.run.row
         first, *rest = (_with_interval(result.scores.get(column)) for column in columns)
-        change = _with_interval(difference(result, results[0], lead), "+")
+        change = _with_interval(_difference(result, results[0], lead), "+")
         cost = [f"{result.parameters:,}", _number(result.seconds_per_step, ".2f")]
         yield [row.name, str(result.run.seed), first, change, *rest, *cost]
         if result.paper and (following is None or following.run.row != row):
