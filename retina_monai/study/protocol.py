@@ -43,8 +43,8 @@ class Protocol:
         value = parser.get_parsed_content
         self.steps: int = steps or value("epochs") * value("steps_per_epoch")
         self.steps_per_epoch: int = min(self.steps, value("steps_per_epoch"))
-        self.epochs, rest = divmod(self.steps, self.steps_per_epoch)
-        if rest:
+        self.epochs: int = self.steps // self.steps_per_epoch
+        if self.steps % self.steps_per_epoch:
             raise InputError(f"STEPS must be a multiple of {self.steps_per_epoch}, got {steps}.")
         self._inputs = {
             f"{name}'s photographs": _names_digest(folder, value("classes"))
