@@ -6,11 +6,12 @@ from pathlib import Path
 
 #: The bundle that does each task by default.
 SHIPPED = {"vessels": "pcat", "lesions": "rtnet", "landmarks": "landmarks"}
+BUNDLES = ("rtnet", "pcat", "landmarks")
 
 
 def bundle_folder(name_or_folder: str | Path) -> Path:
     """The folder of a shipped bundle, given its name as a string; anything else is a path."""
-    if name_or_folder not in SHIPPED.values():
+    if name_or_folder not in BUNDLES:
         return Path(name_or_folder)
     package = Path(__file__).resolve().parent
     # A wheel carries the bundles inside the package; a clone has them beside it.

@@ -15,7 +15,7 @@ from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
-from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, bundle_folder
 
 #: The :func:`fingerprint` of a shipped model, which a test holds every runtime to.
 FINGERPRINT = "models/fingerprint.npy"
@@ -37,8 +37,8 @@ def ship(run: Path) -> Path:
     Given that bundle itself, this only refreshes what is derived from its weights.
     """
     model = Model(run, "torch")
-    if model.spec.demo or model.spec.name not in SHIPPED.values():
-        raise InputError(f"'{run}' is a demo, or not one of {', '.join(SHIPPED.values())}.")
+    if model.spec.demo or model.spec.name not in BUNDLES:
+        raise InputError(f"'{run}' is a demo, or not one of {', '.join(BUNDLES)}.")
     bundle = bundle_folder(model.spec.name)
     expected = fingerprint(model).astype(np.float16)
     copy_weights(run, bundle)

@@ -17,7 +17,7 @@ from retina_monai.evaluation.selection import DataSet, select_data
 from retina_monai.evaluation.tables import format_table
 from retina_monai.inference.model import WEIGHTS, Model
 from retina_monai.model_spec import INFERENCE_CONFIG
-from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, SHIPPED, bundle_folder
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     option = parser.add_argument
     option(
         "--bundle",
-        choices=list(SHIPPED.values()),
+        choices=BUNDLES,
         default=SHIPPED["lesions"],
         help="the shipped weights to score (default: %(default)s)",
     )

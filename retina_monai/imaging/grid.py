@@ -64,7 +64,7 @@ class Grid:
         return result
 
     def to_box(self, values: np.ndarray) -> np.ndarray:
-        """Resample a float32 map to the size that the field's box has in the photograph."""
+        """Resample a map to the size that the field's box has in the photograph."""
         left, top, right, bottom = self.field.box
         return cv2.resize(values, (right - left, bottom - top))
 

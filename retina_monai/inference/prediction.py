@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from retina_monai.imaging.grid import Grid
 
 _PIXELS_AT_ONCE = 2**15
+#: The byte that stands for a threshold, and how far rounding and resizing can move a byte.
+_LEVEL, _ROUNDING = 128, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +52,15 @@ class Prediction:
         for plane, threshold in zip(maps, thresholds, strict=True):
             self._drop_faint_regions(plane, threshold)
 
-        # One pass at full size finds where any class may pass, and only there are they compared.
-        margin = (maps - thresholds[:, None, None]).max(axis=0)
-        passing = self.grid.to_box(margin) >= 0
+        # A rough pass in bytes settles most pixels, at a quarter of the cost of one in floats.
+        margin = reduce(np.maximum, map(np.subtract, maps, thresholds))
+        level = self.grid.to_box(cv2.convertScaleAbs(margin, alpha=127, beta=_LEVEL))
+        doubtful = level >= _LEVEL - _ROUNDING
         if len(maps) == 1:
-            np.multiply(passing.view(np.uint8), numbers[0], out=labels[top:bottom, left:right])
-            return labels
-        pixels = np.flatnonzero(passing)
+            sure = level > _LEVEL + _ROUNDING
+            np.multiply(sure.view(np.uint8), numbers[0], out=labels[top:bottom, left:right])
+            doubtful ^= sure
+        pixels = np.flatnonzero(doubtful)
         for start in range(0, len(pixels), _PIXELS_AT_ONCE):
             ys, xs = np.divmod(pixels[start : start + _PIXELS_AT_ONCE], right - left)
             xs, ys = xs + left, ys + top

@@ -66,6 +66,7 @@ class Segmenter:
         bundles: folders of runs or bundles, each replacing the shipped model for its task.
         pixel_size_um: micrometres of retina per pixel, in place of what a DICOM file says.
         runtime: ``"auto"``, ``"openvino"`` or ``"torch"``.
+        streams: 2 is faster on a CPU when several threads segment at once.
 
     Example:
         >>> result = Segmenter().segment("eye.jpg")  # doctest: +SKIP
@@ -78,6 +79,7 @@ class Segmenter:
         bundles: str | Path | Sequence[str | Path] = (),
         pixel_size_um: float | None = None,
         runtime: str = "auto",
+        streams: int = 1,
     ) -> None:
         tasks = models.split(",") if isinstance(models, str) else models
         tasks = list(SHIPPED) if tasks is None else tasks
@@ -85,7 +87,7 @@ class Segmenter:
             raise InputError(f"models must be among {', '.join(SHIPPED)}, got {models!r}.")
         given: dict[str, Model] = {}
         for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
-            model = Model(folder, runtime)
+            model = Model(folder, runtime, streams)
             task = task_of(model.spec.classes)
             if task not in tasks:
                 raise InputError(
@@ -95,7 +97,7 @@ class Segmenter:
                 raise InputError(f"'{given[task].folder}' and '{folder}' both find {task}.")
             given[task] = model
         self.models = {
-            task: given.get(task) or Model(name, runtime)
+            task: given.get(task) or Model(name, runtime, streams)
             for task, name in SHIPPED.items()
             if task in tasks
         }

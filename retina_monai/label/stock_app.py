@@ -11,7 +11,7 @@ from retina_monai.errors import InputError
 from retina_monai.label.fine_tuning import Settings, fine_tune
 from retina_monai.label.history import History
 from retina_monai.model_spec import ModelSpec
-from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, bundle_folder
 from retina_monai.training import train
 
 
@@ -26,7 +26,7 @@ def run() -> Path:
     if not isinstance(items, list) or "bundle_root" not in config:
         return train()
     bundle = Path(config.get_parsed_content("bundle_root")).resolve()
-    if bundle in [bundle_folder(name).resolve() for name in SHIPPED.values()]:
+    if bundle in [bundle_folder(name).resolve() for name in BUNDLES]:
         raise InputError(f"'{bundle}' holds shipped weights: give the app a copy, not a link.")
     if isinstance(validation := config["validate::dataset::data"], list):
         items = items + validation

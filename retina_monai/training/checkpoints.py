@@ -45,6 +45,8 @@ class CheckpointHandler:
     def attach(self, engine: Engine) -> None:
         engine.add_event_handler(Events.STARTED, self.restore)
         if rank() == 0:
+            # Also before the first epoch, so that resuming never needs the starting weights.
+            engine.add_event_handler(Events.STARTED, self._write_last)
             engine.add_event_handler(Events.EPOCH_COMPLETED, self.validate_at_end)
             engine.add_event_handler(Events.EPOCH_COMPLETED, self.save)
 
@@ -66,6 +68,10 @@ class CheckpointHandler:
         # Before last.pt: after a kill between the two, this epoch is simply done again.
         if best.best_metric_epoch in (engine.state.epoch, -1):
             self._write(self.network.state_dict(), BEST)
+        self._write_last(engine)
+
+    def _write_last(self, engine: Engine) -> None:
+        best = self.evaluator.state
         state = {name: part.state_dict() for name, part in self._parts(engine).items()}
         state["epoch"] = engine.state.epoch
         state["best"] = [float(best.best_metric), best.best_metric_epoch]

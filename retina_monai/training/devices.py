@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from monai.data import MetaTensor
 from monai.inferers import Inferer, sliding_window_inference
 from torch import Tensor, nn
 
+from retina_monai.batch.ranks import joined_ranks
 from retina_monai.imaging.tiles import OVERLAP
 from retina_monai.inference.torch_runtime import default_device, load_weights
 from retina_monai.model_spec import TORCH_WEIGHTS
@@ -37,19 +37,12 @@ def parallel(network: nn.Module, device: torch.device) -> nn.Module:
     )
 
 
-@contextmanager
-def process_group() -> Iterator[None]:
+def process_group() -> AbstractContextManager[object]:
     """Join the other processes that ``torchrun`` started, if any."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield
-        return
-    if torch.cuda.is_available():
-        torch.cuda.set_device(default_device())
-    dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
-    try:
-        yield
-    finally:
-        dist.destroy_process_group()
+    if not torch.cuda.is_available():
+        return joined_ranks()
+    torch.cuda.set_device(default_device())
+    return joined_ranks("nccl")
 
 
 def rank() -> int:

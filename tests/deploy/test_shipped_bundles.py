@@ -11,9 +11,9 @@ from retina_monai.deploy.configs import ROOT_COPIES, write_configs
 from retina_monai.deploy.ship import FINGERPRINT, fingerprint
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
-from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, bundle_folder
 
-pytestmark = pytest.mark.parametrize("name", SHIPPED.values())
+pytestmark = pytest.mark.parametrize("name", BUNDLES)
 
 
 def test_root_copies_are_fresh(name):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -71,6 +72,26 @@ def test_a_run_killed_while_saving_goes_on(tmp_path, no_export, monkeypatch):
 
     with pytest.raises(SystemExit, match="keeps the run's recipe, in which epochs is 3"):
         run(config_of("pcat"), resume=str(tmp_path / "killed"), epochs=9)
+    run(config_of("pcat"), resume=str(tmp_path / "killed"))
+    assert_same_checkpoints(tmp_path / "killed", unbroken)
+
+
+def test_a_run_killed_in_its_first_epoch_needs_no_starting_weights(
+    tmp_path, no_export, monkeypatch
+):
+    data, start = tmp_path / "data", tmp_path / "start.pt"
+    write_chase(data)
+    shutil.copy(train("pcat", data, tmp_path / "first") / "checkpoints/best.pt", start)
+    unbroken = train("pcat", data, tmp_path / "unbroken", initial_weights=str(start))
+
+    def die(handler, engine):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CheckpointHandler, "save", die)
+        with pytest.raises(SystemExit, match="--resume"):
+            train("pcat", data, tmp_path / "killed", initial_weights=str(start))
+    start.unlink()
     run(config_of("pcat"), resume=str(tmp_path / "killed"))
     assert_same_checkpoints(tmp_path / "killed", unbroken)
 
