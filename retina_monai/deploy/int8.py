@@ -16,7 +16,7 @@ from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import network_inputs
 from retina_monai.imaging.write import write_bytes
-from retina_monai.inference.int8 import RANGES, measure_ranges
+from retina_monai.inference import int8
 from retina_monai.inference.model import Model
 from retina_monai.inference.openvino_graph import read_graph
 from retina_monai.model_spec import ONNX_WEIGHTS
@@ -25,23 +25,27 @@ logger = logging.getLogger(__name__)
 
 #: The average precision that int8 may cost any class.
 TOLERANCE = 0.003
-PHOTOGRAPHS = 16
+MOST_PHOTOGRAPHS = 16
+#: With fewer marked photographs, neither the ranges nor the comparison would mean much.
+LEAST_TRAINING, LEAST_VALIDATION = 8, 4
 
 
 def allow_int8(bundle: Path, training: Sequence[Record], validation: Sequence[Record]) -> bool:
-    """Measure the ranges on ``training``, and keep them if ``validation`` scores as before."""
+    """Measure the ranges on ``training``, and keep them if ``validation`` scores as in torch."""
     training, validation = _some(training), _some(validation)
-    if not training or not validation:
+    if not int8.is_native() or len(training) < LEAST_TRAINING or len(validation) < LEAST_VALIDATION:
         return False
-    weights, model = bundle / ONNX_WEIGHTS, Model(bundle, "openvino")
+    weights, model = bundle / ONNX_WEIGHTS, Model(bundle, "torch")
     pictures = (picture for record in training for picture in _inputs(model, record))
-    ranges = measure_ranges(read_graph(weights), pictures)
+    ranges = int8.measure_ranges(read_graph(weights), pictures)
+    if not ranges:
+        return False
     before = _precisions(model, validation)
-    if not ranges or not before.size:
+    if len(before) < len(model.spec.classes):
         return False
 
     plain, graph = weights.read_bytes(), onnx.load(weights)
-    onnx.helper.set_model_props(graph, {RANGES: json.dumps(ranges)})
+    onnx.helper.set_model_props(graph, {int8.RANGES: json.dumps(ranges)})
     write_bytes(weights, graph.SerializeToString())
     loss = float((before - _precisions(Model(bundle, "openvino"), validation)).max())
     if loss > TOLERANCE:
@@ -54,7 +58,7 @@ def allow_int8(bundle: Path, training: Sequence[Record], validation: Sequence[Re
 def _some(records: Sequence[Record]) -> Sequence[Record]:
     """Spread over the data sets; an eye without marks would show neither ranges nor losses."""
     marked = [record for record in records if any(record.masks.values())]
-    return marked[:: len(marked) // (PHOTOGRAPHS + 1) + 1]
+    return marked[:: len(marked) // (MOST_PHOTOGRAPHS + 1) + 1]
 
 
 def _inputs(model: Model, record: Record) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ tensor that may be rounded to 256 levels, and the graph is rewritten when it is 
 from __future__ import annotations
 
 import json
+import platform
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -15,6 +16,11 @@ from retina_monai.inference.openvino_graph import openvino, operations
 
 #: The key of the note, a JSON object of tensors' names and their largest values.
 RANGES = "int8_ranges"
+
+
+def is_native() -> bool:
+    """On other processors OpenVINO only imitates int8, slowly."""
+    return platform.machine().lower() in ("x86_64", "amd64")
 
 
 def stored_ranges(graph: openvino.Model) -> dict[str, float]:

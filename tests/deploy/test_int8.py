@@ -1,4 +1,4 @@
-import platform
+import dataclasses
 import shutil
 
 import numpy as np
@@ -9,13 +9,12 @@ from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import demo_folder
 from retina_monai.deploy import int8
 from retina_monai.evaluation.case import Case
+from retina_monai.inference import int8 as rounding
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import ONNX_WEIGHTS
 from retina_monai.shipped import bundle_folder
 
-pytestmark = pytest.mark.skipif(
-    platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 is used on x86 only"
-)
+pytestmark = pytest.mark.skipif(not rounding.is_native(), reason="int8 is used on x86 only")
 
 
 @pytest.fixture
@@ -28,8 +27,11 @@ def plain(tmp_path):
     return bundle
 
 
-@pytest.fixture(scope="module")
-def records():
+@pytest.fixture
+def records(monkeypatch):
+    """Two that show every lesion, and are enough."""
+    monkeypatch.setattr(int8, "LEAST_TRAINING", 1)
+    monkeypatch.setattr(int8, "LEAST_VALIDATION", 1)
     return find_records(demo_folder(), ["ex"])[:2]
 
 
@@ -46,13 +48,25 @@ def test_int8_marks_what_floating_point_marks(plain, records, monkeypatch):
 
 
 def test_a_model_that_would_lose_by_it_stays_as_it_was(plain, records, monkeypatch):
-    measure = int8.measure_ranges
-    monkeypatch.setattr(int8, "measure_ranges", lambda *given: dict.fromkeys(measure(*given), 0.1))
+    measure = rounding.measure_ranges
+    monkeypatch.setattr(rounding, "measure_ranges", lambda *of: dict.fromkeys(measure(*of), 0.1))
     stored = (plain / ONNX_WEIGHTS).read_bytes()
     assert not int8.allow_int8(plain, records[:1], records[1:])
     assert (plain / ONNX_WEIGHTS).read_bytes() == stored
 
 
-def test_without_marked_photographs_it_is_not_tried(plain, records):
-    assert not int8.allow_int8(plain, records, [])
-    assert not int8.allow_int8(plain, [], records)
+def test_too_few_marked_photographs_cannot_vouch_for_it(plain):
+    records = find_records(demo_folder(), ["ex"])[:1]
+    assert not int8.allow_int8(plain, records * 8, records * 3)
+    assert not int8.allow_int8(plain, records * 7, records * 4)
+
+
+def test_nor_can_a_validation_that_lacks_a_class(plain, records, monkeypatch):
+    monkeypatch.setattr(int8, "TOLERANCE", 1.0)
+    masks = {name: mask for name, mask in records[1].masks.items() if name != "se"}
+    assert not int8.allow_int8(plain, records[:1], [dataclasses.replace(records[1], masks=masks)])
+
+
+def test_nor_can_a_processor_that_would_not_run_it(plain, records, monkeypatch):
+    monkeypatch.setattr(rounding, "is_native", lambda: False)
+    assert not int8.allow_int8(plain, records[:1], records[1:])
