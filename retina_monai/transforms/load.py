@@ -12,6 +12,7 @@ from monai.transforms import Transform
 from retina_monai.classes import VESSELS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
+from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
 from retina_monai.imaging.preprocessing import Preprocessing
@@ -40,8 +41,9 @@ class LoadRecordd(Transform):
         enhancement: likewise.
         vessel_labeller: if given, vessels follow as one more channel, without anchors. It is
             called with the pixels and their grid for records that have no vessel mask.
-        teacher: if given, its answer becomes the label of every class that nobody labelled.
-            Where a class is known to be absent, its false marks become the anchors.
+        teacher: if given, its answer on a training photograph becomes the label of every class
+            that nobody labelled. Where a class is known to be absent, its false marks become
+            the anchors.
     """
 
     def __init__(
@@ -64,8 +66,10 @@ class LoadRecordd(Transform):
         channels = [_draw(record, name, grid) for name in self.classes]
         known = [name in record.classes for name in self.classes]
         anchors = [_anchors(channel) for channel in channels]
-        if self.teacher is not None and not all(map(len, anchors)):
+        if self.teacher is not None and record.split == "train" and not all(map(len, anchors)):
             taught = self.teacher.label(pixels, grid, mirrored=not all(known))
+            if not set(taught) & set(self.classes):
+                raise InputError(f"The teacher knows none of {', '.join(self.classes)}.")
             for index, name in enumerate(self.classes):
                 if name in taught and not len(anchors[index]):
                     anchors[index] = _anchors((taught[name] >= MARKED) & grid.inside)

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -10,6 +11,7 @@ from tiny_bundles import lopsided_photograph, make_run
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.deploy.recipe import fine_tuning_recipe
+from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
 from retina_monai.shipped import bundle_folder
@@ -32,13 +34,29 @@ def graded(tmp_path):
     return tmp_path / "graded"
 
 
+def training(folder):
+    return [record for record in find_records(folder, []) if record.split == "train"]
+
+
 @pytest.mark.parametrize(("healthy", "level"), [(True, 0), (False, 200)])
 def test_a_teacher_labels_only_what_nobody_has_but_anchors_its_false_marks(graded, healthy, level):
-    record = next(r for r in find_records(graded, []) if (r.grade == 0) == healthy)
+    record = next(r for r in training(graded) if (r.grade == 0) == healthy)
     loaded = LoadRecordd(LESIONS, 80, "flatten", teacher=Spotting())({"record": record})
     assert loaded["known"].all()
     assert (loaded["label"].sum(axis=(1, 2)) == 16 * level).all()
     assert [points.mean(axis=0).tolist() for points in loaded["anchors"]] == [[41.5, 31.5]] * 4
+
+
+def test_a_teacher_never_labels_what_is_scored(graded):
+    record = next(record for record in training(graded) if record.grade)
+    held_out = {"record": dataclasses.replace(record, split="validation")}
+    loaded = LoadRecordd(LESIONS, 80, "flatten", teacher=Spotting())(held_out)
+    assert not loaded["known"].any() and not loaded["label"].any()
+
+
+def test_a_teacher_of_something_else_is_refused(graded):
+    with pytest.raises(InputError, match="knows none of vessels"):
+        LoadRecordd(["vessels"], 80, "flatten", teacher=Spotting())({"record": training(graded)[0]})
 
 
 def test_unlabelled_photographs_join_training_but_never_from_another_split(graded, tmp_path):
