@@ -46,14 +46,17 @@ class Ranks:
 
 
 @contextmanager
-def joined_ranks(backend: str = "gloo") -> Iterator[Ranks]:
-    """Join the processes that ``RANK`` and ``WORLD_SIZE`` speak of, if any."""
+def joined_ranks(backend: str = "gloo", wait: timedelta | None = _LONGEST_WAIT) -> Iterator[Ranks]:
+    """Join the processes that ``RANK`` and ``WORLD_SIZE`` speak of, if any.
+
+    One waits for another as long as ``wait``; None is torch's default.
+    """
     if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "RANK" not in os.environ:
         yield Ranks()
         return
     import torch.distributed
 
-    torch.distributed.init_process_group(backend, timeout=_LONGEST_WAIT)
+    torch.distributed.init_process_group(backend, timeout=wait)
     try:
         yield Ranks(torch.distributed.get_rank(), torch.distributed.get_world_size())
     finally:

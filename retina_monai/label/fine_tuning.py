@@ -16,7 +16,7 @@ from retina_monai.datasets.splits import with_validation
 from retina_monai.deploy.configs import write_configs, write_json
 from retina_monai.deploy.recipe import fine_tuning_recipe
 from retina_monai.errors import InputError
-from retina_monai.evaluation.calibrate import pooled_histograms
+from retina_monai.evaluation.calibrate import choose_thresholds, pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.label.history import REPORT, History
 from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
@@ -139,9 +139,9 @@ def _calibrate(run: Path, previous: ModelSpec, training: Sequence[Record]) -> No
     Not on validation, as a long training does: that is a photograph or two, and has yet to be
     scored. A class that nobody marked keeps its threshold.
     """
-    shown = pooled_histograms(Model(run), training)
-    chosen = {name: histogram.best_threshold() for name, histogram in shown.items()}
-    write_configs(run, dataclasses.replace(previous, thresholds=previous.thresholds | chosen))
+    write_configs(run, previous)
+    chosen = choose_thresholds(Model(run), training)
+    write_configs(run, dataclasses.replace(previous, thresholds=chosen))
 
 
 def _scores(model: Model, records: Sequence[Record]) -> dict[str, Any]:

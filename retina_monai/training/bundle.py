@@ -33,7 +33,7 @@ def write_bundle(folder: Path, parser: ConfigParser, start: str | None) -> None:
     A class that validation does not show keeps the threshold of the bundle ``start``.
     """
     logger.info("Exporting the best weights and choosing thresholds.")
-    spec, data = _spec(parser, start), parser.get_parsed_content("data")
+    spec, data = _spec(parser, _inherited(folder, start)), parser.get_parsed_content("data")
     state = torch.load(folder / BEST, map_location="cpu", weights_only=True)
     # A draft first: stopped half-way, the run would look finished but have untuned thresholds.
     with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as scratch:
@@ -51,11 +51,17 @@ def write_bundle(folder: Path, parser: ConfigParser, start: str | None) -> None:
     logger.info("Thresholds: %s", thresholds)
 
 
-def _spec(parser: ConfigParser, start: str | None) -> ModelSpec:
+def _inherited(folder: Path, start: str | None) -> dict[str, float]:
+    # The start may have moved since a pause, at which the run took its thresholds over.
+    for bundle in (bundle_folder(start), folder) if start else ():
+        if (bundle / INFERENCE_CONFIG).is_file():
+            return ModelSpec.read(bundle).thresholds
+    return {}
+
+
+def _spec(parser: ConfigParser, inherited: dict[str, float]) -> ModelSpec:
     value = parser.get_parsed_content
     arguments = [name for name in parser["network_def"] if name not in STARTING_ARGUMENTS]
-    is_bundle = start is not None and (bundle_folder(start) / INFERENCE_CONFIG).is_file()
-    inherited = ModelSpec.read(bundle_folder(start)).thresholds if start and is_bundle else {}
     return ModelSpec(
         name=value("name"),
         classes=tuple(value("classes")),

@@ -40,9 +40,9 @@ def parallel(network: nn.Module, device: torch.device) -> nn.Module:
 def process_group() -> AbstractContextManager[object]:
     """Join the other processes that ``torchrun`` started, if any."""
     if not torch.cuda.is_available():
-        return joined_ranks()
+        return joined_ranks(wait=None)
     torch.cuda.set_device(default_device())
-    return joined_ranks("nccl")
+    return joined_ranks("nccl", wait=None)
 
 
 def rank() -> int:

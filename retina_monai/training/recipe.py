@@ -61,8 +61,8 @@ def _reject_unused(recipe: Recipe, base: Recipe) -> None:
     references = json.dumps(recipe).replace("#", "::")
     sections = {"": (recipe, base)}
     for key, known in base.items():
-        # A component refuses an unknown argument itself.
-        if known and isinstance(known, dict) and "_target_" not in known:
+        # A component refuses an unknown argument itself, and the sampler an unknown data set.
+        if key != "shares" and isinstance(known, dict) and known and "_target_" not in known:
             sections[f"{key}::"] = (recipe[key], known)
     for prefix, (given, known) in sections.items():
         for key in given.keys() - known.keys():

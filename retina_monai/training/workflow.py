@@ -8,9 +8,11 @@ import secrets
 import shlex
 import sys
 import time
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import torch
+from filelock import FileLock, Timeout
 from monai.bundle import ConfigParser
 
 from retina_monai.allocator import keep_freed_memory
@@ -27,6 +29,7 @@ from retina_monai.training.settings import check_settings
 logger = logging.getLogger(__name__)
 
 PHOTOGRAPHS = "checkpoints/photographs.sha256"
+LOCK = "checkpoints/lock"
 NO_STARTING_WEIGHTS = {"initial_weights": None, "encoder_weights": None, "pretrained": False}
 
 
@@ -71,19 +74,27 @@ def _train(recipe: Recipe) -> Path:
     _check_same_photographs(folder, data)
     parser.get_parsed_content("network")
     trainer = parser.get_parsed_content("train::trainer")
-    if rank() == 0:
-        _store_recipe(folder, parser, data)
-
-    logger.info("Training on %s into %s", trainer.state.device, folder)
-    try:
-        trainer.run()
+    with _held(folder) if rank() == 0 else nullcontext():
         if rank() == 0:
-            write_bundle(folder, parser, start and str(start))
-    except KeyboardInterrupt:
-        raise SystemExit(f"Stopped. To go on:\n  {_resume_command(folder)}") from None
+            _store_recipe(folder, parser, data)
+        logger.info("Training on %s into %s", trainer.state.device, folder)
+        try:
+            trainer.run()
+            if rank() == 0:
+                write_bundle(folder, parser, start and str(start))
+        except KeyboardInterrupt:
+            raise SystemExit(f"Stopped. To go on:\n  {_resume_command(folder)}") from None
     if rank() == 0:
         _print_next_steps(folder, data, trainer.state.epoch < trainer.state.max_epochs)
     return folder
+
+
+def _held(folder: Path) -> AbstractContextManager[object]:
+    """Two trainings in one folder would overwrite each other's checkpoints."""
+    try:
+        return FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another process is training in '{folder}'.") from None
 
 
 def _check_same_photographs(folder: Path, data: TrainingData) -> None:

@@ -2,7 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from layouts import save, write_chase, write_idrid
+from filelock import FileLock
+from layouts import save, write_chase, write_idrid, write_idrid_graded
 from recipes import config_of, run, train
 
 
@@ -87,6 +88,22 @@ def test_vessel_weights_that_find_something_else(tmp_path):
 def test_an_earlier_run_is_never_overwritten(chase):
     with pytest.raises(SystemExit, match="is not empty"):
         train("pcat", chase, chase)
+
+
+def test_a_run_that_another_process_is_training_is_left_alone(chase, tmp_path, no_export):
+    folder = train("pcat", chase, tmp_path / "run", epochs=2, time_budget=0)
+    stored = (folder / "checkpoints/last.pt").read_bytes()
+    with FileLock(folder / "checkpoints/lock"), pytest.raises(SystemExit, match="Another process"):
+        run(config_of("pcat"), resume=str(folder))
+    assert (folder / "checkpoints/last.pt").read_bytes() == stored
+
+
+def test_shares_may_name_other_data_than_the_recipe_does(tmp_path, no_export):
+    write_idrid(tmp_path / "idrid")
+    write_idrid_graded(tmp_path / "graded")
+    folders = [str(tmp_path / name) for name in ("idrid", "graded")]
+    settings = {"dataset_dir": folders, "shares": {"IDRiD_graded": 0.5}}
+    assert (train("landmarks", "", tmp_path / "run", **settings) / "checkpoints/best.pt").is_file()
 
 
 def test_false_and_1e_3_mean_what_they_say(chase, tmp_path, no_export):
