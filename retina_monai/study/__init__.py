@@ -1,1 +1,1 @@
-"""The papers' ablations and figures, made with the ordinary training and scoring."""
+"""The papers' ablations, made with the ordinary training and scoring."""

@@ -11,6 +11,7 @@ from monai.bundle import ConfigParser
 
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
+from retina_monai.evaluation.selection import select_data
 from retina_monai.model_spec import TORCH_WEIGHTS, TRAIN_CONFIG
 from retina_monai.shipped import bundle_folder
 from retina_monai.study.catalogue import Row, Study
@@ -46,6 +47,8 @@ class Protocol:
         self.epochs: int = self.steps // self.steps_per_epoch
         if self.steps % self.steps_per_epoch:
             raise InputError(f"STEPS must be a multiple of {self.steps_per_epoch}, got {steps}.")
+        # A fault in the test split should not wait until a row has been trained.
+        select_data(list(self.folders.values()), value("classes"), "test")
         self._inputs = {
             f"{name}'s photographs": _names_digest(folder, value("classes"))
             for name, folder in self.folders.items()
