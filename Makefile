@@ -68,8 +68,9 @@ $(INSTALLED): setup.cfg
 	$(BIN)/python -m pip install --editable ".[dev]"
 	touch $@
 
-# MONAI Label needs an older pydicom, so it has an environment of its own. That one finds
-# everything else in the main environment, which saves a second copy of torch.
+# MONAI Label's declared dependencies do not work, so it has an environment of its own. That one
+# finds everything else in the main environment, which saves a second copy of torch. The second
+# .pth file gives pydicom-seg a module that pydicom 3 has merged into another.
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 $(LABEL_INSTALLED): retina_monai/label/requirements.txt $(INSTALLED)
 	$(BIN)/python -m venv --without-pip $(LABEL_VENV)
@@ -77,4 +78,6 @@ $(LABEL_INSTALLED): retina_monai/label/requirements.txt $(INSTALLED)
 		> "$$($(LABEL_PYTHON) $(SITE_PACKAGES))/main-environment.pth"
 	$(LABEL_PYTHON) -m pip install --requirement $<
 	$(LABEL_PYTHON) -m pip install --no-deps monailabel==0.8.5 pydicom-seg==0.4.1
+	echo "import sys, pydicom; sys.modules['pydicom._storage_sopclass_uids'] = pydicom.uid" \
+		> "$$($(LABEL_PYTHON) $(SITE_PACKAGES))/pydicom-seg.pth"
 	touch $@

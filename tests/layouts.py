@@ -8,6 +8,7 @@ import gzip
 from functools import cache
 
 import numpy as np
+import pydicom
 from PIL import Image
 
 from retina_monai.classes import LESIONS
@@ -166,3 +167,12 @@ def _second_opinion(masks):
 
 LESION_LAYOUTS = (write_idrid, write_ddr, write_plain_lesions)
 VESSEL_LAYOUTS = (write_drive, write_stare, write_chase, write_hrf, write_plain_vessels)
+
+
+def save_dicom(path, pixels, **tags):
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID = pydicom.uid.OphthalmicPhotography8BitImageStorage
+    dataset.set_pixel_data(pixels, "RGB", 8)
+    dataset.update(tags)
+    dataset.save_as(path, enforce_file_format=True)
+    return path

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from retina_monai.deploy.configs import write_configs
 from retina_monai.deploy.export import export_bundle
 from retina_monai.deploy.running import running_workflow
 from retina_monai.deploy.weights import copy_weights
@@ -34,6 +35,7 @@ def run() -> Path:
     history = History(bundle / "fine-tuned", _original(bundle))
     fine_tune(history, labelled, Settings(max_epochs=config["train::trainer::max_epochs"]))
     copy_weights(history.current, bundle)
+    write_configs(bundle, ModelSpec.read(history.current))
     return history.current
 
 

@@ -11,12 +11,14 @@ import nrrd
 import numpy as np
 import pytest
 from label_server import running
+from layouts import save_dicom
 from offline import Offline
 from PIL import Image
 
 from retina_monai import Segmenter
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.imaging.read import read_photograph
+from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import bundle_folder
 
 pytestmark = pytest.mark.label
@@ -48,13 +50,24 @@ def test_this_app_starts_with_the_shipped_weights(studies, tmp_path):
             np.testing.assert_array_equal(mask, getattr(result, task))
 
 
+def test_this_app_reads_dicom(studies, tmp_path):
+    pixels = read_photograph(studies / "eye.jpg").pixels
+    (studies / "eye.jpg").unlink()
+    save_dicom(studies / "eye.dcm", pixels)
+    with running(Offline(tmp_path), "-m", "retina_monai.label", studies) as server:
+        mask = np.asarray(Image.open(io.BytesIO(infer(server, "vessels"))))
+    np.testing.assert_array_equal(mask, Segmenter("vessels").segment(pixels).vessels)
+
+
 def test_the_stock_app(studies, tmp_path):
     app = tmp_path / "app"
     shutil.copytree(Path(sys.prefix, "monailabel/sample-apps/monaibundle"), app)
     for name in BUNDLES.values():
         shutil.copytree(bundle_folder(name), app / "model" / name)
     Image.open(studies / "eye.jpg").rotate(180).save(studies / "other.png")
-    result = Segmenter(list(BUNDLES), runtime="torch").segment(studies / "eye.jpg")
+    result = Segmenter(list(BUNDLES), list(BUNDLES.values()), runtime="torch").segment(
+        studies / "eye.jpg"
+    )
     command = ["-m", "monailabel.main", "start_server", "--app", app, "--studies", studies]
     options = "--host 127.0.0.1 --conf models pcat,rtnet --conf zoo_source local --conf sam2 false"
 
@@ -76,5 +89,7 @@ def test_the_stock_app(studies, tmp_path):
             server.ask("PUT", f"/datastore/label?image={image}", files=files)
         server.train("pcat", max_epochs=1, val_split=0.5)
         assert infer(server, "pcat") != before
+    (run,) = app.glob("model/pcat/fine-tuned/vessels-*/1")
+    assert ModelSpec.read(app / "model/pcat") == ModelSpec.read(run)
     kept = app / "model/pcat/fine-tuned/original/pcat/models/model.pt"
     assert kept.read_bytes() == (bundle_folder("pcat") / "models/model.pt").read_bytes()
