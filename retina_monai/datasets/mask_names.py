@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from retina_monai.classes import LESION_NAMES, VESSELS
@@ -69,8 +70,8 @@ def _possible_names(photograph: Path) -> Iterator[tuple[str, str]]:
         for ending in _ENDINGS:
             yield f"{name}{ending}", UNNAMED
         for word, role in _ROLES.items():
-            yield f"{name}/{word}", role
-            yield f"{name}_{word}", role
+            for separator, ending in product("/_", _ENDINGS):
+                yield f"{name}{separator}{word}{ending}", role
             for ending in (*_ENDINGS, f"_{word}"):
                 yield f"{word}/{name}{ending}", role
 

@@ -1,5 +1,6 @@
 """A user's own ``images/`` and ``masks/``."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,6 +36,9 @@ def read_plain(folder: Path) -> list[Record]:
                 )
             records.append(Record(prefix + name, source, split, photograph))
 
+    if records and all(record.split == "train" for record in records):
+        _refuse_splits_in_table(folder / "labels.csv")
+
     unnamed = [roles[UNNAMED] for roles in files.values() if UNNAMED in roles]
     key = read_key(folder)
     unnamed_role = LESION_MAP if key or are_lesion_maps(unnamed) else VESSELS
@@ -43,6 +47,15 @@ def read_plain(folder: Path) -> list[Record]:
         for record in records
     ]
     return with_validation(_with_absent_lesions(labelled, strays))
+
+
+def _refuse_splits_in_table(table: Path) -> None:
+    """Passing over them would put test photographs into training."""
+    if table.is_file() and re.search(rb"(?i)\bsplit\b", table.read_bytes().replace(b"\0", b"")):
+        raise InputError(
+            f"'{table}' names splits, but beside 'masks' only folders do: sort the photographs "
+            "into train, val and test, or move the table away."
+        )
 
 
 def _parts(folder: Path) -> Iterator[tuple[str, Split, Path, Path]]:

@@ -42,7 +42,12 @@ class Record:
     fovea: tuple[float, float] | None = None
 
     @property
+    def points(self) -> dict[str, tuple[float, float]]:
+        """The labelled points, by class."""
+        points = {"disc_centre": self.disc_centre, "fovea": self.fovea}
+        return {name: point for name, point in points.items() if point}
+
+    @property
     def classes(self) -> frozenset[str]:
         """The masks and points that this record labels."""
-        points = {"disc_centre": self.disc_centre, "fovea": self.fovea}
-        return frozenset(self.masks) | {name for name, point in points.items() if point}
+        return frozenset([*self.masks, *self.points])

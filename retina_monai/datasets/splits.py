@@ -18,7 +18,7 @@ SPLIT_NAMES: dict[str, Split] = {
     "testing": "test",
 }
 
-_EYE = re.compile(r"([ _-](left|right|od|os|l|r)|(?<=\d)[lr])$", re.IGNORECASE)
+_EYE = re.compile(r"([ _/-](left|right|od|os|l|r)|(?<=\d)[lr])$", re.IGNORECASE)
 
 
 def with_validation(records: list[Record]) -> list[Record]:

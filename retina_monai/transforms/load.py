@@ -92,7 +92,7 @@ class LoadRecordd(Transform):
 def _draw(record: Record, name: str, grid: Grid) -> np.ndarray:
     if source := record.masks.get(name):
         return grid.to_grid(read_label(source, grid.field.shape).astype(np.uint8) * 255)
-    if point := {"disc_centre": record.disc_centre, "fovea": record.fovea}.get(name):
+    if point := record.points.get(name):
         x, y = grid.points_to_grid(np.array(point))
         rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
         depth = POINT_RADIUS * grid.diameter - np.hypot(columns - x, rows - y)

@@ -47,7 +47,9 @@ def test_names_of_a_vessel_mask(folder, name):
     assert_labels(folder, ["vessels"])
 
 
-@pytest.mark.parametrize("pattern", ["{}/a.png", "a_{}.png", "a-{}.png", "a/{}.png"])
+@pytest.mark.parametrize(
+    "pattern", ["{}/a.png", "a_{}.png", "a-{}.png", "a/{}.png", "a_{}_mask.png"]
+)
 def test_one_file_per_class(folder, pattern):
     for word, name in zip(["EX", "hemorrhages", "ma", "Soft Exudates"], LESIONS, strict=True):
         save(folder / "masks" / pattern.format(word), MASKS[name].astype(np.uint8))
@@ -206,12 +208,23 @@ def test_folders_name_the_splits(tmp_path, pattern):
     assert found == {"train/1": "train", "val/1": "validation", "test/1": "test"}
 
 
-def test_two_eyes_stay_together():
-    names = [f"{person}_{side}" for person in range(30) for side in ("left", "right")]
+@pytest.mark.parametrize("joint", "_/")
+def test_two_eyes_stay_together(joint):
+    names = [f"{person}{joint}{side}" for person in range(30) for side in ("left", "right")]
     records = with_validation([Record(name, "own", "train", None) for name in names])
     chosen = [record.name for record in records if record.split == "validation"]
     assert len(chosen) == 10
-    assert len({name.split("_")[0] for name in chosen}) == 5
+    assert len({name.split(joint)[0] for name in chosen}) == 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_splits_in_a_table_beside_masks_are_not_passed_over(folder, encoding):
+    save(folder / "masks/a.png", MASKS["vessels"])
+    (folder / "labels.csv").write_text("image,age\na.png,40\n", encoding)
+    assert_labels(folder, ["vessels"])
+    (folder / "labels.csv").write_text("image,Split\na.png,test\n", encoding)
+    with pytest.raises(InputError, match="names splits"):
+        find_records(folder, ["vessels"])
 
 
 def test_own_folder_cannot_pass_for_a_public_set(tmp_path):
