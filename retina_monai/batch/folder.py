@@ -112,7 +112,8 @@ class OutputFolder:
             if old.files or old.row != record.row:
                 self._withdraw_summaries()  # They would contradict the new masks.
             namesake = old.source != record.source and old.photograph != record.photograph
-            self._remove(old, keep_masks=namesake)
+            # A failure, as from a mistyped option, has nothing to put in their place.
+            self._remove(old, keep_masks=namesake or not files)
         for name in files:
             self._set_aside(name)
         replace(record, files=files).write(staged / path.name)

@@ -57,7 +57,7 @@ class Summary:
         if self.passed_over:
             lines.append(f"Passed over, as not photographs: {self.passed_over}.")
         if self.earlier:
-            lines.append(f"Edited masks, or results for other photographs, moved to {self.earlier}")
+            lines.append(f"Edited masks, or results not made again, moved to {self.earlier}")
         if self.demo:
             lines.append("DEMO WEIGHTS: these results say nothing about a real eye.")
         lines.append(f"Report: {self.report.absolute()}")
@@ -69,7 +69,6 @@ def segment_folders(
     out: str | Path,
     make_segmenter: Callable[[], Segmenter],
     options: OutputOptions | None = None,
-    threads: int | None = None,
 ) -> Summary | None:
     """Do what ``retina-monai segment`` does. Under torchrun, only rank 0 returns a summary.
 
@@ -79,7 +78,6 @@ def segment_folders(
         make_segmenter: `Segmenter`, or a function that returns one. It is called once the paths
             are known to be good, and before anything is written.
         options: probability maps and the masks' format.
-        threads: how many photographs to work on at once.
     """
     options = options or OutputOptions()
     with joined_ranks() as ranks, ExitStack() as claim:
@@ -96,7 +94,7 @@ def segment_folders(
         folder, inputs = ranks.follow_leader(plan)
 
         worker = Worker(segmenter, folder, options)
-        own_tally = _work_through(worker, ranks.share(inputs.photographs), ranks, threads)
+        own_tally = _work_through(worker, ranks.share(inputs.photographs), ranks)
         tally = sum(ranks.gather(own_tally), Counter[str]())
         if not ranks.leads:
             return None
@@ -113,9 +111,7 @@ def segment_folders(
         )
 
 
-def _work_through(
-    worker: Worker, photographs: Sequence[Input], ranks: Ranks, threads: int | None
-) -> Counter[str]:
+def _work_through(worker: Worker, photographs: Sequence[Input], ranks: Ranks) -> Counter[str]:
     tally: Counter[str] = Counter()
     with tqdm(
         desc="Segmenting" if ranks.count == 1 else f"Segmenting (rank 0 of {ranks.count})",
@@ -125,7 +121,7 @@ def _work_through(
         mininterval=0.2 if sys.stderr.isatty() else 30,  # A log file keeps every update.
         disable=not ranks.leads,
     ) as progress:
-        for outcome in map_unordered(worker, photographs, threads or default_threads()):
+        for outcome in map_unordered(worker, photographs, default_threads()):
             tally[outcome.status] += 1
             tally[_REUSED] += outcome.reused
             if outcome.status == FAILED:

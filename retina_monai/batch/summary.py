@@ -24,11 +24,17 @@ from retina_monai.report.page import write_page
 from retina_monai.report.table import write_table
 
 
+def without_folders(description: Mapping[str, Any]) -> dict[str, Any]:
+    """Results get passed around, and depend on what the weights are, not on where they lie."""
+    models = {task: {**model, "folder": None} for task, model in description["models"].items()}
+    return {**description, "models": models}
+
+
 def describe_run(
     description: Mapping[str, Any], options: OutputOptions, inputs: Inputs, statuses: Counter[str]
 ) -> dict[str, Any]:
     """The content of ``run.json``, given what `Segmenter.describe` returned."""
-    settings = dict(description)
+    settings = without_folders(description)
     models = settings.pop("models")
     return {
         "finished": datetime.now().astimezone().isoformat(timespec="seconds"),

@@ -15,6 +15,7 @@ from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Input, as_text
 from retina_monai.batch.outputs import OutputOptions, write_outputs
 from retina_monai.batch.record import FAILED, Record, digest_of
+from retina_monai.batch.summary import without_folders
 from retina_monai.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,9 +84,7 @@ class Worker:
 
 
 def _recipe_digest(description: dict[str, Any], columns: list[str], options: OutputOptions) -> str:
-    # Where the weights lie does not matter, only what they are.
-    models = {task: {**model, "folder": None} for task, model in description["models"].items()}
-    recipe = [__version__, {**description, "models": models}, columns, asdict(options)]
+    recipe = [__version__, without_folders(description), columns, asdict(options)]
     return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
 
 

@@ -40,7 +40,6 @@ def draw_overlay(
     pixels: np.ndarray,
     vessels: np.ndarray | None = None,
     lesions: np.ndarray | None = None,
-    landmarks: Landmarks | None = None,
     longest_side: int = OVERLAY_SIDE,
 ) -> np.ndarray:
     """Return an RGB picture with the vessels shaded and the lesions outlined.
@@ -49,11 +48,10 @@ def draw_overlay(
         pixels: RGB uint8, (height, width, 3). It is left as it is.
         vessels: a mask of the same height and width.
         lesions: a label map of the same height and width, as in ``lesions.png``.
-        landmarks: the optic disc gets a dashed circle and the fovea a cross.
         longest_side: the picture is halved until it is no larger than this.
     """
     outlines = {} if lesions is None else trace_lesions(lesions)
-    return draw_findings(shrink(pixels, longest_side), pixels.shape, vessels, outlines, landmarks)
+    return draw_findings(shrink(pixels, longest_side), pixels.shape, vessels, outlines, None)
 
 
 def shrink(array: np.ndarray, longest_side: int) -> np.ndarray:

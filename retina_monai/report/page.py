@@ -31,10 +31,8 @@ def write_page(
         rows: each photograph's key and its row. `write_view` wrote to ``views_folder/<key>``.
         views_folder: relative to the page.
     """
-    # The page gets passed around: it names the weights, but not where they lie.
-    models = {task: {**model, "folder": None} for task, model in run["models"].items()}
     header = {
-        "run": {**run, "models": models},
+        "run": dict(run),
         "columns": ["key", *columns],
         "views": views_folder,
         "lesionNames": LESION_NAMES,

@@ -70,13 +70,16 @@ def test_nothing_is_left_of_an_earlier_setting(segment, photographs, out, tmp_pa
     assert contents(out) == contents(tmp_path / "fresh")
 
 
-def test_a_photograph_that_now_fails_loses_its_masks_only(segment, photographs, out, results):
+def test_a_photograph_that_now_fails_has_its_masks_set_aside(segment, photographs, out, results):
     segment(photographs)
+    masks = contents(out / "images/a.png")
     (out / "images/a.png/notes.txt").write_text("mine")
     (photographs / "a.png").write_bytes(b"")
     assert segment(photographs) == 1
     assert results()["a.png"]["status"] == "failed"
     assert contents(out / "images/a.png") == {"notes.txt": b"mine"}
+    (earlier,) = out.glob("earlier-*")
+    assert contents(earlier / "images/a.png") == masks
 
 
 def test_a_deleted_output_is_made_again_and_an_edited_one_kept(segment, photographs, out, capsys):

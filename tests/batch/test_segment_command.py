@@ -43,6 +43,13 @@ def test_writes_masks_tables_and_a_report(segment, photographs, out, results, ca
     assert f"Report: {out / 'report.html'}" in capsys.readouterr().out
 
 
+def test_what_gets_passed_on_does_not_say_where_the_weights_lie(segment, photographs, out):
+    (weights := out.parent / "private-weights").write_text("1")
+    segment(photographs, "--bundle", weights)
+    for name in ("run.json", "report.html"):
+        assert weights.name not in (out / name).read_text()
+
+
 def test_writes_only_what_the_models_asked_for_give(segment, photographs, out, results):
     assert segment(photographs, "--models", "vessels") == 0
     assert names_in(out / "images/a.png") == ["overlay.jpg", "vessels.png"]

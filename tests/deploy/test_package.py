@@ -88,7 +88,8 @@ def test_an_installation_segments_exports_and_trains(source, tmp_path):
 
     user.run(command, "segment", builtin_photograph(), "-o", "out")
     assert ",ok," in (user.cwd / "out/results.csv").read_text()
-    assert str(site) in (user.cwd / "out/run.json").read_text()
+    where = "from retina_monai.shipped import bundle_folder as at; print(at('rtnet'))"
+    assert str(site) in user.run(python, "-c", where)
 
     name = {"wheel": "pcat", "git": "rtnet"}[source]
     user.run(command, "export", name, "-o", "exported")
