@@ -9,6 +9,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
+from retina_monai.errors import InputError
 from retina_monai.imaging.grid import Grid
 
 _PIXELS_AT_ONCE = 2**15
@@ -25,6 +26,11 @@ class Prediction:
     grid: Grid
     maps: np.ndarray
     least_peak: float = 0.0
+
+    def __post_init__(self) -> None:
+        # NaN passes no threshold, so it would look like a healthy eye.
+        if np.isnan(self.maps.max()):
+            raise InputError("The network's answer is NaN: its weights have diverged or overflow.")
 
     def probability(self, name: str) -> np.ndarray:
         """One class's probability at the photograph's size."""

@@ -154,6 +154,8 @@ class Segmenter:
         if prediction := predictions.get("landmarks"):
             landmarks = locate_landmarks(prediction).within(field)
             if photograph.laterality:
+                if landmarks.side not in (None, photograph.laterality):
+                    warnings.append("the file names the other eye than the picture shows")
                 landmarks = dataclasses.replace(landmarks, side=photograph.laterality)
 
         measurements, lesion_table = measure(

@@ -10,7 +10,7 @@ from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.imaging.field import Field
 from retina_monai.imaging.grid import Grid
 from retina_monai.measurements.components import find_lesions
-from retina_monai.measurements.landmarks import Landmarks
+from retina_monai.measurements.landmarks import Landmarks, side_of
 from retina_monai.measurements.lesions import (
     EXUDATE_COLUMNS,
     REGION_COLUMNS,
@@ -85,7 +85,9 @@ def measure(
     if lesions is not None:
         macula = None
         if found.fovea and found.disc_diameter:
-            macula = MacularGrid(found.fovea, found.disc_diameter, found.side)
+            # Nasal is towards the disc, even if a file names the other eye.
+            side = side_of(found.disc, found.fovea) or found.side
+            macula = MacularGrid(found.fovea, found.disc_diameter, side)
         photographed = macula.photographed(grid) if macula else set()
         survey = LesionSurvey(units, found.fovea, macula, photographed, tree, confidence)
         kinds = {kind: of for kind, of in find_lesions(lesions).items() if kind not in unreliable}

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from layouts import save_dicom
 from PIL import Image
 
 from retina_monai import Segmenter
@@ -53,6 +54,22 @@ def test_it_finds_what_is_there(clean, pixels):
     assert clean.landmarks.disc == pytest.approx((225, 525), abs=40)
     assert clean.landmarks.fovea == pytest.approx((705, 580), abs=40)
     assert [name for name, _ in clean.probabilities()] == ["vessels", "ex", "he", "ma", "se"]
+
+
+def test_a_network_that_answers_nan_gives_no_all_clear(segmenter, pixels, monkeypatch):
+    model = segmenter.models["lesions"]
+    monkeypatch.setattr(model, "probabilities", lambda seen: np.full((4, *seen.shape[:2]), np.nan))
+    with pytest.raises(InputError, match="NaN"):
+        segmenter.segment(pixels)
+
+
+@pytest.mark.parametrize(("tag", "status"), [("L", "ok"), ("R", "warning")])
+def test_nasal_is_towards_the_disc_whichever_eye_the_file_names(
+    segmenter, pixels, clean, tmp_path, tag, status
+):
+    result = segmenter.segment(save_dicom(tmp_path / "eye.dcm", pixels, ImageLaterality=tag))
+    assert result.status == status
+    assert result.measurements == clean.measurements | {"side": tag}
 
 
 def test_a_turned_file_and_bars_change_no_pixel(segmenter, pixels, clean, tmp_path):
