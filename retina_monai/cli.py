@@ -13,7 +13,7 @@ from pathlib import Path
 
 from retina_monai import __version__
 from retina_monai.errors import InputError
-from retina_monai.shipped import SHIPPED
+from retina_monai.shipped import BUNDLES, SHIPPED
 
 #: No camera is outside this range. Each photograph is checked more closely once it is read.
 _PIXEL_SIZES_UM = (0.1, 1000.0)
@@ -118,7 +118,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     export.set_defaults(command=_export)
     export.add_argument(
-        "source", metavar="BUNDLE_OR_RUN", help="rtnet, pcat, landmarks, or a training's run folder"
+        "source", metavar="BUNDLE_OR_RUN", help=f"{', '.join(BUNDLES)}, or a training's run folder"
     )
     export.add_argument(
         "-o", "--out", type=_folder, metavar="DIR", required=True, help="folder to write it in"

@@ -12,7 +12,7 @@ import torch
 
 from retina_monai.imaging.tiles import SIZE_MULTIPLE
 from retina_monai.imaging.write import write_bytes
-from retina_monai.inference.torch_runtime import PictureNetwork
+from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import ModelSpec
 
 

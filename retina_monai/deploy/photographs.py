@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from monai.data import IterableDataset
 
-from retina_monai.datasets.files import pictures_below
+from retina_monai.batch.inputs import find_inputs
 from retina_monai.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
 def find_photographs(path: str | None) -> list[dict[str, str]]:
-    """``image`` and ``name`` of a photograph, or of those at any depth in a folder."""
+    """``image`` and ``name`` of a photograph, or of those that ``segment`` finds in a folder."""
     if path is None:
         return []
-    given = Path(str(path)).expanduser()
-    root, files = (given.parent, [given]) if given.is_file() else (given, pictures_below(given))
-    if not files:
+    try:
+        found = find_inputs([Path(str(path)).expanduser()], out=Path(os.devnull))
+    except InputError:
         # MONAI wraps an error once for every component around it, but lets an exit through.
-        raise SystemExit(f"error: --dataset_dir '{path}' is missing or has no photographs.")
-    return [{"image": str(file), "name": file.relative_to(root).as_posix()} for file in files]
+        message = f"error: --dataset_dir '{path}' is missing or has no photographs."
+        raise SystemExit(message) from None
+    return [{"image": source, "name": name} for name, source in found.photographs]
 
 
 class SuitablePhotographs(IterableDataset):

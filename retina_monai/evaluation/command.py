@@ -16,8 +16,7 @@ from retina_monai.evaluation.scoring import score
 from retina_monai.evaluation.selection import DataSet, select_data
 from retina_monai.evaluation.tables import format_table
 from retina_monai.inference.model import WEIGHTS, Model
-from retina_monai.model_spec import INFERENCE_CONFIG
-from retina_monai.shipped import BUNDLES, SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, SHIPPED
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,7 +61,7 @@ def _evaluate(arguments: argparse.Namespace, ranks: Ranks) -> None:
     classes = model.spec.classes
     folders = arguments.data or [default_folder("DRIVE" if VESSELS in classes else "IDRiD")]
     data_sets = select_data(folders, classes, arguments.split)
-    locator = _shipped_locator(arguments.runtime) if classes == LESIONS else None
+    locator = Model(SHIPPED["landmarks"], arguments.runtime) if classes == LESIONS else None
     if not ranks.leads:
         for data in data_sets:
             score(model, data, locator, ranks)
@@ -78,11 +77,6 @@ def _evaluate(arguments: argparse.Namespace, ranks: Ranks) -> None:
             print(f"\n{format_table(title, table)}", flush=True)
     write_outputs(folder, model, locator, all_scores)
     print(f"\nScores, figures of each photograph and plots are in {folder}")
-
-
-def _shipped_locator(runtime: str) -> Model | None:
-    name = SHIPPED["landmarks"]
-    return Model(name, runtime) if (bundle_folder(name) / INFERENCE_CONFIG).is_file() else None
 
 
 def _introduction(model: Model, locator: Model | None, sets: Sequence[DataSet]) -> Iterator[str]:

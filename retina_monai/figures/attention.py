@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.preprocessing import Preprocessing, normalised
-from retina_monai.inference.torch_runtime import PictureNetwork
+from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 from retina_monai.networks import RTNet
 from retina_monai.networks.rtnet.attention_maps import attention_maps

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import math
 import os
-import pickle
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
-from monai.bundle import ConfigParser
-from torch import Tensor, nn
+from torch import Tensor
 
-from retina_monai.errors import InputError
-from retina_monai.imaging.preprocessing import normalised
 from retina_monai.inference.batching import Batcher, Pictures
+from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import ModelSpec
 
 LARGEST_BATCH = 8
@@ -28,49 +25,6 @@ def default_device() -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     return torch.device("cpu")
-
-
-def activate(logits: Tensor, activation: str) -> Tensor:
-    """Probabilities from one logit per class; ``"softmax"`` adds a background logit of zero."""
-    if activation == "sigmoid":
-        return logits.sigmoid()
-    if activation == "softmax":
-        return with_background(logits).softmax(dim=1)[:, 1:]
-    raise InputError(f"activation must be 'sigmoid' or 'softmax', got {activation!r}.")
-
-
-def with_background(logits: Tensor) -> Tensor:
-    """Put a logit of zero first. A softmax ignores shifts, so this loses no generality."""
-    return torch.cat([torch.zeros_like(logits[:, :1]), logits], dim=1)
-
-
-def load_weights(network: nn.Module, path: Path) -> None:
-    """Load a state dictionary strictly."""
-    try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
-        raise InputError(f"'{path}' is missing or is not a readable weights file.") from error
-    try:
-        network.load_state_dict(state)
-    except RuntimeError as error:
-        first_problem = str(error).splitlines()[1].strip()[:160]
-        raise InputError(f"The weights '{path}' do not fit the network. {first_problem}") from error
-
-
-class PictureNetwork(nn.Module):
-    """A network with what precedes and follows it: uint8 (B, H, W, 3) to probabilities."""
-
-    def __init__(self, spec: ModelSpec, weights: Path) -> None:
-        super().__init__()
-        self.network = ConfigParser({"network": spec.network_def}).get_parsed_content("network")
-        load_weights(self.network, weights)
-        self.class_count = len(spec.classes)
-        self.activation = spec.activation
-        self.eval()
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        logits = self.network(normalised(pictures.permute(0, 3, 1, 2).float()))
-        return activate(logits[:, : self.class_count].float(), self.activation)
 
 
 class TorchRuntime:

@@ -20,7 +20,7 @@ from retina_monai.evaluation.scoring import Scores, score
 from retina_monai.evaluation.selection import select_data
 from retina_monai.imaging.write import write_bytes
 from retina_monai.inference.model import Model
-from retina_monai.inference.torch_runtime import PictureNetwork
+from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.study.catalogue import Figures
 from retina_monai.study.run import Run

@@ -10,7 +10,7 @@ from ignite.metrics import Metric
 from torch import Tensor
 
 from retina_monai.evaluation.histogram import ScoreHistogram
-from retina_monai.inference.torch_runtime import activate
+from retina_monai.inference.picture_network import activate
 
 
 class AveragePrecision(Metric):

@@ -7,7 +7,7 @@ from monai.bundle import ConfigParser
 
 from retina_monai.classes import task_of
 from retina_monai.errors import InputError
-from retina_monai.inference.torch_runtime import activate
+from retina_monai.inference.picture_network import activate
 
 COUNTS = (
     "epochs",
