@@ -84,5 +84,14 @@ def _rounded_kernel(node: openvino.Node) -> openvino.Output:
     assert constant is not None
     kernel = constant.data.astype(np.float32)
     step = np.abs(kernel).max(axis=(1, 2, 3), keepdims=True).clip(min=1e-12) / 127
-    whole = operations.constant(np.rint(kernel / step).astype(np.int8))
+    whole = operations.constant(round_unbiased(kernel / step).clip(-127, 127).astype(np.int8))
     return operations.multiply(operations.convert(whole, "f32"), step).output(0)
+
+
+def round_unbiased(kernel: np.ndarray) -> np.ndarray:
+    """Round each filter's weights, passing every error on to the next weight.
+
+    Rectified inputs are never negative, so errors that did not cancel would shift every answer.
+    """
+    sums = np.rint(kernel.reshape(len(kernel), -1).cumsum(axis=1, dtype=np.float64))
+    return np.diff(sums, axis=1, prepend=0).reshape(kernel.shape)

@@ -47,6 +47,13 @@ def test_int8_marks_what_floating_point_marks(plain, records, monkeypatch):
     assert 2 * (exact & rounded).sum() / (exact.sum() + rounded.sum()) > 0.97
 
 
+def test_a_filters_rounding_errors_cancel():
+    kernel = np.random.default_rng(0).normal(0, 30, (16, 64, 3, 3)).astype(np.float32)
+    whole = rounding.round_unbiased(kernel)
+    assert np.array_equal(whole, np.rint(whole)) and np.abs(whole - kernel).max() <= 1
+    assert np.abs((whole - kernel).sum(axis=(1, 2, 3))).max() <= 0.5
+
+
 def test_a_model_that_would_lose_by_it_stays_as_it_was(plain, records, monkeypatch):
     measure = rounding.measure_ranges
     monkeypatch.setattr(rounding, "measure_ranges", lambda *of: dict.fromkeys(measure(*of), 0.1))

@@ -1,5 +1,6 @@
 """The shipped weights on the built-in photograph, as people really store and frame it."""
 
+import dataclasses
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +14,10 @@ from PIL import Image
 from retina_monai import Segmenter
 from retina_monai.cli import main
 from retina_monai.datasets.demo import builtin_photograph
+from retina_monai.deploy.configs import write_configs
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import read_photograph
+from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import bundle_folder
 
 EXUDATES = [(850, 700), (868, 712), (880, 690), (905, 720)]
@@ -196,7 +199,9 @@ def test_a_later_format_is_refused(tmp_path):
 def test_a_run_in_a_folder_named_like_a_shipped_model_is_the_one_used(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(bundle_folder("landmarks"), "landmarks")
+    run = tmp_path / "landmarks"
+    write_configs(run, dataclasses.replace(ModelSpec.read(run), name="their own"))
     options = ["--models=landmarks", "--bundle=landmarks", "--out=out"]
     assert main(["segment", str(builtin_photograph()), *options]) == 0
     described = json.loads((tmp_path / "out/run.json").read_bytes())["models"]["landmarks"]
-    assert (tmp_path / described["folder"]).samefile(tmp_path / "landmarks")
+    assert described["name"] == "their own"
