@@ -1,6 +1,7 @@
 """What a file holds, judged by its first bytes: extensions are too often wrong or missing."""
 
 import gzip
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,12 @@ Format = Literal["picture", "dicom", "nifti", "nrrd"]
 MAX_PIXELS = 200_000_000
 
 
+class _Unzipped(gzip.GzipFile):
+    def fileno(self) -> int:
+        # Pillow would take the compressed file's length and bytes for the picture's.
+        raise io.UnsupportedOperation("fileno")
+
+
 @contextmanager
 def open_image_file(path: str | Path) -> Iterator[tuple[BinaryIO, Format]]:
     """Open a file, gzipped or not. Whatever goes wrong while it is open is an ``InputError``."""
@@ -23,7 +30,7 @@ def open_image_file(path: str | Path) -> Iterator[tuple[BinaryIO, Format]]:
             if not start:
                 raise InputError("the file is empty")
             raw.seek(0)
-            file = cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if start == b"\x1f\x8b" else raw
+            file = cast(BinaryIO, _Unzipped(fileobj=raw)) if start == b"\x1f\x8b" else raw
             yield file, _format(file)
     except MemoryError:
         raise

@@ -1,3 +1,4 @@
+import gzip
 import io
 import struct
 import zlib
@@ -249,3 +250,9 @@ def test_arrays(array):
 def test_bad_arrays(array):
     with pytest.raises(InputError, match="Cannot use the array"):
         photograph_from_array(array)
+
+
+@pytest.mark.parametrize("kind", [("PPM", {}), ("BMP", {}), ("TIFF", {"compression": "tiff_lzw"})])
+def test_a_gzipped_picture_is_the_picture(tmp_path, kind):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(encoded(kind[0], **kind[1])))
+    np.testing.assert_array_equal(read_photograph(tmp_path / "a.gz").pixels, PIXELS)
