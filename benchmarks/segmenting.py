@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import segmentation_models_pytorch
 import torch
+from PIL import Image
 
 from benchmarks.timing import Row, Usage, best_of, folder_of, run_python
 from retina_monai import Segmenter
@@ -41,7 +41,7 @@ def measure(idrid: Path, scratch: Path) -> Iterator[Row]:
     )
 
     huge = scratch / "huge.jpg"
-    cv2.imwrite(str(huge), cv2.resize(cv2.imread(str(photographs[-1])), (13_400, 8_900)))
+    Image.open(photographs[-1]).resize((13_400, 8_900)).save(huge, quality=95)
     usage = _segment([huge], scratch / "huge")
     yield Row(
         "`segment`, one at 119 MP from a cold start", usage.seconds, megabytes=usage.megabytes

@@ -45,15 +45,16 @@ class Grid:
     def to_grid(self, array: np.ndarray) -> np.ndarray:
         """Resample a uint8 picture or mask. Shrinking averages, so thin structures survive."""
         left, top, right, bottom = self.field.box
-        array, size = array[top:bottom, left:right], np.array(self.shape[::-1])
+        array, (height, width) = array[top:bottom, left:right], self.shape
         if self.scale >= 1:
-            return cv2.resize(array, size, interpolation=cv2.INTER_CUBIC)
+            return cv2.resize(array, (width, height), interpolation=cv2.INTER_CUBIC)
         # OpenCV averages four times as fast by halves. Linear steps of under 2 skip no pixel.
         halvings = math.floor(-math.log2(self.scale))
         if halvings:
-            array = cv2.resize(array, size << halvings)
+            array = cv2.resize(array, (width << halvings, height << halvings))
         for remaining in reversed(range(max(halvings, 1))):
-            array = cv2.resize(array, size << remaining, interpolation=cv2.INTER_AREA)
+            size = (width << remaining, height << remaining)
+            array = cv2.resize(array, size, interpolation=cv2.INTER_AREA)
         return array
 
     def to_photograph(self, values: np.ndarray) -> np.ndarray:

@@ -82,6 +82,6 @@ class Prediction:
         marked = plane >= threshold
         count, labelled = cv2.connectedComponents(marked.view(np.uint8))
         cells = np.flatnonzero(marked)
-        regions = labelled.take(cells)
+        regions = labelled.take(cells).astype(np.intp)
         is_sure = np.bincount(regions[plane.take(cells) >= self.least_peak], minlength=count) > 0
         plane.put(cells[~is_sure[regions]], 0)

@@ -39,7 +39,7 @@ class TorchRuntime:
         self._on_gpu = self._device.type == "cuda"
         network = PictureNetwork(spec, weights).to(self._device)
         if self._on_gpu:
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network.to(memory_format=torch.channels_last)
         self._network: Callable[[Tensor], Tensor] = network
         self._until_compiling = PICTURES_BEFORE_COMPILING if self._on_gpu else math.inf
         self._batcher = Batcher(self._predict, LARGEST_BATCH if self._on_gpu else 1)

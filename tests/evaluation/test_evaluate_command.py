@@ -133,7 +133,7 @@ def graded(tmp_path_factory):
 def evaluate(tmp_path, monkeypatch, bundles):
     """Runs the command; returns the tables of its one data set, by title, row and column."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(command, "_shipped_locator", lambda runtime: Model(bundles.landmarks))
+    monkeypatch.setitem(command.SHIPPED, "landmarks", bundles.landmarks)
 
     def run(weights, data):
         assert main(["--weights", str(weights), "--data", str(data), "-o", "out"]) == 0
