@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 #: The bundle that does each task by default.
-SHIPPED = {"vessels": "pcat", "lesions": "rtnet", "landmarks": "landmarks"}
-BUNDLES = ("rtnet", "pcat", "landmarks")
+SHIPPED = {"vessels": "subpixel_unet", "lesions": "rtnet", "landmarks": "landmarks"}
+BUNDLES = ("rtnet", "pcat", "subpixel_unet", "landmarks")
 
 
 def bundle_folder(name_or_folder: str | Path) -> Path:

@@ -63,8 +63,8 @@ class LoadPhotographd(Transform):
 class PictureInferer(Inferer):
     """Logits, from the same tiles and padding as ``segment``'s; ``tile`` None takes it whole."""
 
-    def __init__(self, tile: int | None) -> None:
-        self.tile = tile
+    def __init__(self, tile: int | None, classes: Sequence[str] = ()) -> None:
+        self.tile, self.classes = tile, classes
 
     def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Tensor:
         # Pictures are padded with NEUTRAL, which must reach the network as zero.
@@ -73,7 +73,9 @@ class PictureInferer(Inferer):
             return network(images.to(inputs.device))[0].float().numpy(force=True)
 
         pictures = (inputs + NEUTRAL).permute(0, 2, 3, 1).contiguous().numpy(force=True)
-        logits = [predict_picture(picture, predict, self.tile) for picture in pictures]
+        logits = [
+            predict_picture(picture, predict, self.tile, self.classes) for picture in pictures
+        ]
         return torch.from_numpy(np.stack(logits))
 
 

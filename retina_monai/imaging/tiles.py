@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import cv2
 import numpy as np
 
+from retina_monai.classes import VESSELS
 from retina_monai.imaging.enhance import NEUTRAL
 
 #: Whole pictures are padded to a multiple of this, the coarsest stride of the encoders.
 SIZE_MULTIPLE = 32
 #: Neighbouring tiles share at least this much of their side.
 OVERLAP = 1 / 12
+#: Where a frame cuts the field straight, a vessel model would take the edge for a vessel unless
+#: it saw this many pixels of surround, as it does in training.
+VESSEL_MARGIN = 8
 
 
 def predict_picture(
-    picture: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], tile: int | None
+    picture: np.ndarray,
+    predict: Callable[[np.ndarray], np.ndarray],
+    tile: int | None,
+    classes: Sequence[str] = (),
 ) -> np.ndarray:
     """Maps (classes, height, width) for a prepared picture (height, width, 3).
 
@@ -26,10 +33,11 @@ def predict_picture(
     tiles overlap, each pixel comes from the tile in which it lies furthest from the edge.
     """
     height, width = picture.shape[:2]
-    answers = map(predict, network_inputs(picture, tile))
     if tile is None:
-        return next(answers)[:, :height, :width]
+        margin = VESSEL_MARGIN if VESSELS in classes and _is_cut(picture) else 0
+        return predict(_pad_whole(picture, margin))[:, margin:, margin:][:, :height, :width]
 
+    answers = map(predict, network_inputs(picture, tile))
     maps = None
     places = product(_spans(height, tile), _spans(width, tile))
     for ((y, top, bottom), (x, left, right)), part in zip(places, answers, strict=True):
@@ -44,15 +52,26 @@ def network_inputs(picture: np.ndarray, tile: int | None) -> list[np.ndarray]:
     """The tiles, row by row, or the one padded picture."""
     height, width = picture.shape[:2]
     if tile is None:
-        return [_pad(picture, -height % SIZE_MULTIPLE, -width % SIZE_MULTIPLE)]
+        return [_pad_whole(picture, 0)]
     padded = _pad(picture, max(0, tile - height), max(0, tile - width))
     places = product(_spans(height, tile), _spans(width, tile))
     return [padded[y : y + tile, x : x + tile].copy() for (y, _, _), (x, _, _) in places]
 
 
-def _pad(picture: np.ndarray, below: int, beside: int) -> np.ndarray:
+def _is_cut(picture: np.ndarray) -> bool:
+    """Whether the field runs along a side; a round one touches each for a seventh of it."""
+    rims = (np.rot90(picture, turns)[:VESSEL_MARGIN] for turns in range(4))
+    return any((rim != NEUTRAL).any(axis=(0, 2)).mean() > 1 / 5 for rim in rims)
+
+
+def _pad_whole(picture: np.ndarray, margin: int) -> np.ndarray:
+    below, beside = (margin + -(side + 2 * margin) % SIZE_MULTIPLE for side in picture.shape[:2])
+    return _pad(picture, below, beside, margin)
+
+
+def _pad(picture: np.ndarray, below: int, beside: int, before: int = 0) -> np.ndarray:
     return cv2.copyMakeBorder(
-        picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3
+        picture, before, below, before, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3
     )
 
 

@@ -77,7 +77,7 @@ class Model:
 
     def probabilities(self, picture: np.ndarray) -> np.ndarray:
         """The network's answer (classes, height, width) for a prepared picture."""
-        return predict_picture(picture, self._runtime, self.spec.tile)
+        return predict_picture(picture, self._runtime, self.spec.tile, self.spec.classes)
 
 
 def _has_gpu() -> bool:

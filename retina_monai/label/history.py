@@ -13,8 +13,13 @@ from retina_monai.shipped import SHIPPED, bundle_folder
 
 #: Written last, so a run without it was stopped or has failed.
 REPORT = "fine_tuning.json"
-#: The histories of weights that earlier releases served, and the bundle with each one's recipe.
-EARLIER = {"lesions-f9c7af0c": "rtnet", "vessels-e38c01d2": "pcat"}
+#: The history of each set of weights that a release has served, newest first, and the bundle
+#: with its recipe.
+RELEASED = {
+    "vessels-7c0d426f": "subpixel_unet",
+    "vessels-e38c01d2": "pcat",
+    "lesions-f9c7af0c": "rtnet",
+}
 
 
 class History:
@@ -36,7 +41,7 @@ class History:
         history = cls(folder, origin)
         if history.reports() or origin.resolve() != bundle_folder(SHIPPED[history.task]).resolve():
             return history
-        for name, bundle in EARLIER.items():
+        for name, bundle in RELEASED.items():
             earlier = cls(folder, bundle_folder(bundle))
             earlier.folder = folder / name
             if earlier.task == history.task and earlier.current != earlier.origin:

@@ -91,7 +91,7 @@ def test_an_installation_segments_exports_and_trains(source, tmp_path):
     where = "from retina_monai.shipped import bundle_folder as at; print(at('rtnet'))"
     assert str(site) in user.run(python, "-c", where)
 
-    name = {"wheel": "pcat", "git": "rtnet"}[source]
+    name = {"wheel": "subpixel_unet", "git": "rtnet"}[source]
     user.run(command, "export", name, "-o", "exported")
     brief = ["--epochs=1", "--steps_per_epoch=1", "--batch_size=2", "--diameter=256"]
     training = [python, "-m", "monai.bundle", "run", "training", *brief, "--output_dir=run"]

@@ -75,6 +75,14 @@ def test_nasal_is_towards_the_disc_whichever_eye_the_file_names(
     assert result.measurements == clean.measurements | {"side": tag}
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_no_vessel_runs_along_an_edge_that_the_frame_has_cut(pixels, turns):
+    dimming = np.linspace(0.5, 1, 200).tolist() + [1] * (len(pixels) - 200)
+    shaded = (pixels * np.array(dimming)[:, None, None]).astype(np.uint8)
+    vessels = Segmenter("vessels").segment(np.rot90(shaded, turns).copy()).vessels
+    assert np.rot90(vessels, -turns)[:15, 400:1000].mean(axis=1).max() < 0.2
+
+
 def test_a_turned_file_and_bars_change_no_pixel(segmenter, pixels, clean, tmp_path):
     barred = np.pad(pixels, ((40, 11), (500, 333), (0, 0)))
     exif = Image.Exif()

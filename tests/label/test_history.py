@@ -3,8 +3,14 @@ import shutil
 
 import pytest
 
-from retina_monai.label.history import REPORT, History
+from retina_monai.label.history import RELEASED, REPORT, History
 from retina_monai.shipped import SHIPPED, bundle_folder
+
+
+@pytest.mark.parametrize("task", ["vessels", "lesions"])
+def test_the_next_release_will_know_todays_weights(task, tmp_path):
+    history = History(tmp_path, bundle_folder(SHIPPED[task]))
+    assert RELEASED.get(history.folder.name) == SHIPPED[task]
 
 
 @pytest.mark.parametrize(

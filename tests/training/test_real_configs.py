@@ -44,6 +44,7 @@ def test_every_layout_trains(bundle, write, tmp_path, no_export):
     [
         ("rtnet", (write_idrid, write_idrid_graded), {"pretrained": False}),
         ("pcat", (write_chase, write_hrf), {}),
+        ("subpixel_unet", (write_chase, write_hrf), {}),
         ("landmarks", (write_idrid, write_idrid_graded), {"tile": 128}),
     ],
 )
