@@ -233,12 +233,10 @@ def _segment(options: argparse.Namespace) -> Exit:
     from retina_monai.inference.segmenter import Segmenter
 
     keep_freed_memory()
-    is_lone = len(options.paths) == 1 and Path(options.paths[0]).is_file()
-    streams = 1 if is_lone else 2
     summary = segment_folders(
         options.paths,
         options.out,
-        partial(Segmenter, options.models, options.bundles, options.pixel_size_um, streams=streams),
+        partial(Segmenter, options.models, options.bundles, options.pixel_size_um),
         OutputOptions(options.probabilities, options.format),
     )
     if summary is None:  # Under torchrun, rank 0 speaks for all.

@@ -35,17 +35,13 @@ class Model:
     Args:
         name_or_folder: such as ``"rtnet"``, or a path.
         runtime: ``"openvino"``, ``"torch"``, or ``"auto"``: torch where it finds a GPU.
-        streams: how many photographs share a CPU's cores. 1 answers soonest; 2 gets through
-            more of them, if as many threads ask.
     """
 
-    def __init__(self, name_or_folder: str | Path, runtime: str = "auto", streams: int = 1) -> None:
+    def __init__(self, name_or_folder: str | Path, runtime: str = "auto") -> None:
         if runtime == "auto":
             runtime = "torch" if _has_gpu() else "openvino"
         if runtime not in WEIGHTS:
             raise InputError(f"runtime must be auto, openvino or torch, got {runtime!r}.")
-        if type(streams) is not int or streams < 1:
-            raise InputError(f"streams must be a whole number above 0, got {streams!r}.")
         self.folder = bundle_folder(name_or_folder)
         self.spec = ModelSpec.read(self.folder)
         self.preprocessing = Preprocessing(self.spec.diameter, self.spec.enhancement)
@@ -53,10 +49,10 @@ class Model:
         if not weights.is_file():
             raise InputError(f"'{self.folder}' has no weights: {WEIGHTS[runtime]} is missing.")
         self.sha256 = hashlib.sha256(weights.read_bytes()).hexdigest()
-        self._runtime = self._open(runtime, weights, streams)
+        self._runtime = self._open(runtime, weights)
         self.runtime_name = self._runtime.name
 
-    def _open(self, runtime: str, weights: Path, streams: int) -> Runtime:
+    def _open(self, runtime: str, weights: Path) -> Runtime:
         # Importing torch takes longer than segmenting a dozen photographs.
         if runtime == "torch":
             from retina_monai.inference.torch_runtime import TorchRuntime
@@ -64,7 +60,7 @@ class Model:
             return TorchRuntime(self.spec, weights)
         from retina_monai.inference.openvino_runtime import OpenVinoRuntime
 
-        return OpenVinoRuntime(weights, streams)
+        return OpenVinoRuntime(weights)
 
     def predict(self, pixels: np.ndarray, field: Field) -> Prediction:
         """Probabilities for an RGB photograph."""

@@ -11,19 +11,18 @@ from retina_monai.inference import int8
 from retina_monai.inference.openvino_graph import openvino, read_graph
 
 #: A graph compiled for one shape of picture is a tenth faster, and a camera gives one or two
-#: shapes. This many are made over all streams, at about 130 MB each for RTNet; further shapes
-#: share one that takes any.
-FIXED_GRAPHS = 4
+#: shapes. Each costs RTNet about 200 MB, so further shapes share one graph that takes any.
+FIXED_GRAPHS = 2
 
 
 class OpenVinoRuntime:
     """Turns a prepared picture into probabilities.
 
     Convolutions run in int8 if the file has ranges for them, and the rest in bf16 on processors
-    that have it. The cores are divided among ``streams`` pictures.
+    that have it.
     """
 
-    def __init__(self, weights: Path, streams: int) -> None:
+    def __init__(self, weights: Path) -> None:
         self._graph = read_graph(weights)
         self._core = openvino.Core()
         precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
@@ -32,8 +31,7 @@ class OpenVinoRuntime:
             precision = f"int8 and {precision}"
         self.name = f"openvino cpu {precision}"
         # Pinned threads could not move aside for those that read, measure and write.
-        self._settings = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
-        self._most_fixed = max(FIXED_GRAPHS // streams, 1)
+        self._settings = {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
         self._compiled: dict[tuple[int, ...] | None, openvino.CompiledModel] = {}
         self._lock = threading.Lock()
 
@@ -43,7 +41,7 @@ class OpenVinoRuntime:
         return request.infer([picture[None]], share_inputs=True, share_outputs=True)[0][0]
 
     def _compiled_for(self, shape: tuple[int, ...]) -> openvino.CompiledModel:
-        is_fixed = shape in self._compiled or len(self._compiled) < self._most_fixed
+        is_fixed = shape in self._compiled or len(self._compiled) < FIXED_GRAPHS
         key = shape if is_fixed else None
         if key not in self._compiled:
             graph = self._graph.clone()

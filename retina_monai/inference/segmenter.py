@@ -66,7 +66,6 @@ class Segmenter:
         bundles: folders of runs or bundles, each replacing the shipped model for its task.
         pixel_size_um: micrometres of retina per pixel, in place of what a DICOM file says.
         runtime: ``"auto"``, ``"openvino"`` or ``"torch"``.
-        streams: 2 is faster on a CPU when several threads segment at once.
 
     Example:
         >>> result = Segmenter().segment("eye.jpg")  # doctest: +SKIP
@@ -79,7 +78,6 @@ class Segmenter:
         bundles: str | Path | Sequence[str | Path] = (),
         pixel_size_um: float | None = None,
         runtime: str = "auto",
-        streams: int = 1,
     ) -> None:
         tasks = models.split(",") if isinstance(models, str) else models
         tasks = list(SHIPPED) if tasks is None else tasks
@@ -87,7 +85,7 @@ class Segmenter:
             raise InputError(f"models must be among {', '.join(SHIPPED)}, got {models!r}.")
         given: dict[str, Model] = {}
         for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
-            model = Model(folder, runtime, streams)
+            model = Model(folder, runtime)
             task = task_of(model.spec.classes)
             if task not in tasks:
                 raise InputError(
@@ -97,7 +95,7 @@ class Segmenter:
                 raise InputError(f"'{given[task].folder}' and '{folder}' both find {task}.")
             given[task] = model
         self.models = {
-            task: given.get(task) or Model(name, runtime, streams)
+            task: given.get(task) or Model(name, runtime)
             for task, name in SHIPPED.items()
             if task in tasks
         }

@@ -41,7 +41,7 @@ def paint(path, blank=False, **counts):
 class StandIn:
     """Each of `bundles` is a file whose text stands for the weights' hash."""
 
-    def __init__(self, models=None, bundles=(), pixel_size_um=None, streams=1):
+    def __init__(self, models=None, bundles=(), pixel_size_um=None):
         self.tasks = models or ["vessels", "lesions", "landmarks"]
         self.bundle = Path(bundles[0]) if bundles else None
         self.pixel_size_um = pixel_size_um

@@ -10,13 +10,13 @@ def test_a_mix_of_cameras_compiles_few_graphs_and_changes_no_answer(monkeypatch)
     weights = bundle_folder(SHIPPED["vessels"]) / ONNX_WEIGHTS
     random = np.random.default_rng(0)
     pictures = [random.integers(98, 158, (32 * n, 64, 3), np.uint8) for n in range(1, 9)]
-    alone = OpenVinoRuntime(weights, 1)(pictures[-1])
+    alone = OpenVinoRuntime(weights)(pictures[-1])
 
     compilations, compile_model = [], openvino.Core.compile_model
     monkeypatch.setattr(
         openvino.Core, "compile_model", lambda *of: compilations.append(1) or compile_model(*of)
     )
-    runtime = OpenVinoRuntime(weights, 1)
+    runtime = OpenVinoRuntime(weights)
     answers = [runtime(picture) for picture in pictures * 2]
     assert len(compilations) == FIXED_GRAPHS + 1
     assert [answer.shape[1:] for answer in answers] == [p.shape[:2] for p in pictures * 2]
