@@ -118,14 +118,17 @@ def test_it_learns_to_mark_spots_in_unseen_images(kind):
         mask = max_pool2d((torch.rand(4, 1, 32, 32) < 0.015).float(), 3, stride=1, padding=1)
         return 0.3 * torch.randn(4, 3, 32, 32) - 2 * mask, mask
 
-    network, steps = build(kind, **(NO_DROP_BLOCK if kind is PCATUNet else {})), 60
+    network, steps = build(kind, **(NO_DROP_BLOCK if kind is PCATUNet else {})), 100
     optimiser = torch.optim.Adam(network.parameters(), lr=0.02)
+    # At a constant rate the norms' running statistics lag behind the weights.
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     for _ in range(steps):
         image, mask = spots()
         logits = network(image)
         optimiser.zero_grad()
         binary_cross_entropy_with_logits(logits, mask.expand_as(logits)).backward()
         optimiser.step()
+        schedule.step()
     image, mask = spots()
     found = network.eval()(image)[:, :1] > 0
     assert 2 * (found * mask).sum() / (found.sum() + mask.sum()) > 0.9
