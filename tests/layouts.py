@@ -10,6 +10,8 @@ from functools import cache
 import numpy as np
 import pydicom
 from PIL import Image
+from pydicom.encaps import encapsulate
+from pydicom.pixels import convert_color_space
 
 from retina_monai.classes import LESIONS
 from retina_monai.datasets.synthetic import draw_eye
@@ -169,10 +171,19 @@ LESION_LAYOUTS = (write_idrid, write_ddr, write_plain_lesions)
 VESSEL_LAYOUTS = (write_drive, write_stare, write_chase, write_hrf, write_plain_vessels)
 
 
-def save_dicom(path, pixels, **tags):
+def save_dicom(path, pixels, colour="RGB", jpeg=None, **tags):
+    """``jpeg`` is the encoded file that takes the place of the pixels."""
     dataset = pydicom.Dataset()
     dataset.SOPClassUID = pydicom.uid.OphthalmicPhotography8BitImageStorage
+    dataset.PatientName, dataset.PatientID = "Roe^Jane", "Roe-17"
+    if colour == "YBR_FULL":
+        pixels = convert_color_space(pixels, "RGB", colour)
     dataset.set_pixel_data(pixels, "RGB", 8)
+    dataset.PhotometricInterpretation = colour
+    if jpeg:
+        dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGBaseline8Bit
+        dataset.PixelData = encapsulate([jpeg])
+        dataset["PixelData"].VR = "OB"
     dataset.update(tags)
     dataset.save_as(path, enforce_file_format=True)
     return path

@@ -6,14 +6,10 @@ import zlib
 import cv2
 import nibabel
 import numpy as np
-import pydicom
 import pytest
 import tifffile
-from layouts import SHAPE, eye, save
+from layouts import SHAPE, eye, save, save_dicom
 from PIL import Image, ImageOps
-from pydicom import uid
-from pydicom.encaps import encapsulate
-from pydicom.pixels import convert_color_space
 
 from retina_monai.errors import InputError
 from retina_monai.imaging.discover import is_photograph_file
@@ -122,24 +118,6 @@ def test_volume_is_refused(tmp_path):
         read_photograph(tmp_path / "a.nii")
 
 
-def write_dicom(path, colour="RGB", jpeg=None, **tags):
-    dataset = pydicom.Dataset()
-    dataset.SOPClassUID = uid.OphthalmicPhotography8BitImageStorage
-    dataset.PatientName, dataset.PatientID = "Roe^Jane", "Roe-17"
-    plain = colour == "YBR_FULL"
-    dataset.set_pixel_data(
-        convert_color_space(PIXELS, "RGB", colour) if plain else PIXELS, "RGB", 8
-    )
-    dataset.PhotometricInterpretation = colour
-    if jpeg:
-        dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
-        dataset.PixelData = encapsulate([jpeg])
-        dataset["PixelData"].VR = "OB"
-    dataset.update(tags)
-    dataset.save_as(path, enforce_file_format=True)
-    return path
-
-
 @pytest.mark.parametrize(
     ("colour", "jpeg", "tolerance"),
     [
@@ -153,7 +131,7 @@ def write_dicom(path, colour="RGB", jpeg=None, **tags):
 )
 def test_dicom(tmp_path, colour, jpeg, tolerance):
     tags = {"ImageLaterality": "L", "PixelSpacing": [0.0065, 0.0065]}
-    path = write_dicom(tmp_path / "1.2.840.17", colour, jpeg, **tags)
+    path = save_dicom(tmp_path / "1.2.840.17", PIXELS, colour, jpeg, **tags)
     assert_reads_as(path, tolerance=tolerance)
     photograph = read_photograph(path)
     assert (photograph.laterality, photograph.pixel_size_um) == ("L", 6.5)
@@ -161,16 +139,18 @@ def test_dicom(tmp_path, colour, jpeg, tolerance):
 
 @pytest.mark.parametrize("spacing", [None, [1, 1], [0, 0], [0.005, 0.007], 0.005])
 def test_dicom_spacing_that_cannot_be_used(tmp_path, spacing):
-    photograph = read_photograph(write_dicom(tmp_path / "a", PixelSpacing=spacing, Laterality="R"))
+    photograph = read_photograph(
+        save_dicom(tmp_path / "a", PIXELS, PixelSpacing=spacing, Laterality="R")
+    )
     assert (photograph.laterality, photograph.pixel_size_um) == ("R", None)
 
 
 def test_dicom_errors_name_no_patient(tmp_path):
-    whole = write_dicom(tmp_path / "a").read_bytes()
+    whole = save_dicom(tmp_path / "a", PIXELS).read_bytes()
     (tmp_path / "a").write_bytes(whole[:-5000])
-    write_dicom(tmp_path / "b", PhotometricInterpretation="ROE")
-    write_dicom(tmp_path / "c", "YBR_FULL_422", encoded("JPEG")[:2000] + b"\xff\xd9")
-    write_dicom(tmp_path / "d", NumberOfFrames=49)
+    save_dicom(tmp_path / "b", PIXELS, PhotometricInterpretation="ROE")
+    save_dicom(tmp_path / "c", PIXELS, "YBR_FULL_422", encoded("JPEG")[:2000] + b"\xff\xd9")
+    save_dicom(tmp_path / "d", PIXELS, NumberOfFrames=49)
     for name, cause in zip("abcd", ["damaged"] * 3 + ["49 frames"], strict=True):
         with pytest.raises(InputError, match=cause) as error:
             read_photograph(tmp_path / name)
@@ -206,7 +186,7 @@ def test_limit_is_applied_to_the_header(tmp_path, side):
     png[16:24] = struct.pack(">II", side, side)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     (tmp_path / "a.png").write_bytes(png)
-    write_dicom(tmp_path / "a.dcm", Rows=side, Columns=side)
+    save_dicom(tmp_path / "a.dcm", PIXELS, Rows=side, Columns=side)
     for name in ("a.png", "a.dcm"):
         with pytest.raises(InputError, match="limit of 200 megapixels"):
             read_photograph(tmp_path / name)
