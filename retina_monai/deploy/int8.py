@@ -63,7 +63,8 @@ def _some(records: Sequence[Record]) -> Sequence[Record]:
 
 def _inputs(model: Model, record: Record) -> list[np.ndarray]:
     pixels = read_photograph(record.image).pixels
-    return network_inputs(model.preprocessing(pixels, find_field(pixels))[0], model.spec.tile)
+    picture, _ = model.preprocessing(pixels, find_field(pixels))
+    return network_inputs(picture, model.spec.tile, model.spec.classes)
 
 
 def _precisions(model: Model, records: Sequence[Record]) -> np.ndarray:

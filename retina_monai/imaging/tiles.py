@@ -33,11 +33,11 @@ def predict_picture(
     tiles overlap, each pixel comes from the tile in which it lies furthest from the edge.
     """
     height, width = picture.shape[:2]
+    answers = map(predict, network_inputs(picture, tile, classes))
     if tile is None:
-        margin = VESSEL_MARGIN if VESSELS in classes and _is_cut(picture) else 0
-        return predict(_pad_whole(picture, margin))[:, margin:, margin:][:, :height, :width]
+        margin = _margin(picture, classes)
+        return next(answers)[:, margin:, margin:][:, :height, :width]
 
-    answers = map(predict, network_inputs(picture, tile))
     maps = None
     places = product(_spans(height, tile), _spans(width, tile))
     for ((y, top, bottom), (x, left, right)), part in zip(places, answers, strict=True):
@@ -48,14 +48,20 @@ def predict_picture(
     return maps
 
 
-def network_inputs(picture: np.ndarray, tile: int | None) -> list[np.ndarray]:
+def network_inputs(
+    picture: np.ndarray, tile: int | None, classes: Sequence[str]
+) -> list[np.ndarray]:
     """The tiles, row by row, or the one padded picture."""
     height, width = picture.shape[:2]
     if tile is None:
-        return [_pad_whole(picture, 0)]
+        return [_pad_whole(picture, _margin(picture, classes))]
     padded = _pad(picture, max(0, tile - height), max(0, tile - width))
     places = product(_spans(height, tile), _spans(width, tile))
     return [padded[y : y + tile, x : x + tile].copy() for (y, _, _), (x, _, _) in places]
+
+
+def _margin(picture: np.ndarray, classes: Sequence[str]) -> int:
+    return VESSEL_MARGIN if VESSELS in classes and _is_cut(picture) else 0
 
 
 def _is_cut(picture: np.ndarray) -> bool:
