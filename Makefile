@@ -55,9 +55,11 @@ benchmark: $(LABEL_INSTALLED)
 	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks "$(or $(DATA),data)" $(LABEL_PYTHON)
 
+# MLflow's job workers serve only its language-model features, and would take 2 GB.
 mlflow: $(INSTALLED)
 	@mkdir -p runs
-	MLFLOW_DISABLE_TELEMETRY=true $(BIN)/mlflow ui --host 127.0.0.1 --workers 1 \
+	MLFLOW_DISABLE_TELEMETRY=true MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false \
+		$(BIN)/mlflow ui --host 127.0.0.1 --workers 1 \
 		--backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///runs/mlflow.db}"
 
 configs:
