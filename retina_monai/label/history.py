@@ -18,6 +18,7 @@ REPORT = "fine_tuning.json"
 RELEASED = {
     "vessels-7c0d426f": "subpixel_unet",
     "vessels-e38c01d2": "pcat",
+    "lesions-505403ae": "rtnet",
     "lesions-f9c7af0c": "rtnet",
 }
 
