@@ -12,7 +12,8 @@ from layouts import (
     write_idrid_graded,
 )
 from mlflow import MlflowClient
-from recipes import SHORT, run, train
+from monai.bundle import ConfigParser
+from recipes import SHORT, config_of, run, train
 
 from retina_monai import Segmenter
 from retina_monai.datasets import find_records
@@ -91,3 +92,12 @@ def test_a_run_learns_is_tracked_and_gives_one_answer_everywhere(tmp_path, capsy
     np.testing.assert_array_equal(Case(Model(folder), record).marked("vessels"), result.vessels)
     reference = Segmenter("vessels", folder, runtime="torch").segment(record.image).vessels
     assert 2 * (reference & result.vessels).sum() > 0.98 * (reference.sum() + result.vessels.sum())
+
+
+@pytest.mark.parametrize(
+    ("bundle", "device", "crops"),
+    [("rtnet", "cpu", 2), ("rtnet", "cuda", 16), ("pcat", "cpu", 1), ("pcat", "cuda", 4)],
+)
+def test_the_papers_batches_are_split_to_fit_a_cpus_memory(bundle, device, crops):
+    recipe = ConfigParser.load_config_file(config_of(bundle)) | {"demo": False, "device": device}
+    assert ConfigParser(recipe).get_parsed_content("train::dataloader::batch_size") == crops
