@@ -13,11 +13,14 @@ import platformdirs
 from retina_monai.classes import VESSELS
 from retina_monai.errors import InputError
 from retina_monai.imaging.grid import Grid
+from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.imaging.write import atomic
 from retina_monai.inference.model import Model
 
-#: The axes of a picture that each of its four mirror images reverses.
-MIRRORS = ((), (0,), (1,), (0, 1))
+#: Each view's size against the model's own, and the axes that it reverses. Large lesions show
+#: best in a smaller picture and microaneurysms in a larger one.
+VIEWS = ((25 / 32, (1,)), (1.25, (0,)))
+PLAIN_VIEW = ((1.0, ()),)
 
 
 class Teacher:
@@ -38,25 +41,30 @@ class Teacher:
         # Loader processes get a copy of the transforms, and a compiled model cannot be copied.
         return {"weights": self.weights}
 
-    def label(self, pixels: np.ndarray, grid: Grid, mirrored: bool) -> dict[str, np.ndarray]:
-        """With ``mirrored``, the mean of four views, which is more accurate than the model."""
-        views = MIRRORS if mirrored else MIRRORS[:1]
+    def label(self, pixels: np.ndarray, grid: Grid, averaged: bool) -> dict[str, np.ndarray]:
+        """With ``averaged``, the mean of two views, which is more accurate than the model."""
+        views = VIEWS if averaged else PLAIN_VIEW
         folder = platformdirs.user_cache_path("retina-monai") / "labels" / self.model.sha256[:16]
         photograph = hashlib.sha256(pixels.tobytes()).hexdigest()[:32]
         path = folder / f"{photograph}-{grid.shape[1]}x{grid.shape[0]}-{len(views)}.npz"
         if not path.is_file():
-            picture, _ = self.model.preprocessing(pixels, grid.field)
-            maps = np.mean([self._view(picture, axes) for axes in views], axis=0)
-            size = grid.shape[::-1]
-            planes = [cv2.resize(255 * plane, size, interpolation=cv2.INTER_AREA) for plane in maps]
+            planes = 255 * np.mean([self._view(pixels, grid, *view) for view in views], axis=0)
             with atomic(path) as temporary:
                 np.savez_compressed(temporary, np.rint(planes).astype(np.uint8))
         with np.load(path) as cached:
             return dict(zip(self.model.spec.classes, cached["arr_0"], strict=True))
 
-    def _view(self, picture: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    def _view(
+        self, pixels: np.ndarray, grid: Grid, zoom: float, axes: tuple[int, ...]
+    ) -> list[np.ndarray]:
+        spec = self.model.spec
+        picture, own = Preprocessing(round(zoom * spec.diameter), spec.enhancement)(
+            pixels, grid.field
+        )
         maps = self.model.probabilities(np.ascontiguousarray(np.flip(picture, axes)))
-        return np.flip(maps, tuple(axis + 1 for axis in axes))
+        method = cv2.INTER_AREA if own.diameter > grid.diameter else cv2.INTER_LINEAR
+        size = grid.shape[::-1]
+        return [cv2.resize(np.flip(plane, axes), size, interpolation=method) for plane in maps]
 
 
 class VesselLabeller(Teacher):
@@ -65,4 +73,4 @@ class VesselLabeller(Teacher):
     def __call__(self, pixels: np.ndarray, grid: Grid) -> np.ndarray:
         if VESSELS not in self.model.spec.classes:
             raise InputError(f"--vessel_weights '{self.weights}' is not a model of vessels.")
-        return self.label(pixels, grid, mirrored=False)[VESSELS]
+        return self.label(pixels, grid, averaged=False)[VESSELS]

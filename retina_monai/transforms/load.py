@@ -26,7 +26,7 @@ MARKED = 96
 
 
 class Teacher(Protocol):
-    def label(self, pixels: np.ndarray, grid: Grid, mirrored: bool) -> dict[str, np.ndarray]: ...
+    def label(self, pixels: np.ndarray, grid: Grid, averaged: bool) -> dict[str, np.ndarray]: ...
 
 
 class LoadRecordd(Transform):
@@ -67,7 +67,7 @@ class LoadRecordd(Transform):
         known = [name in record.classes for name in self.classes]
         anchors = [_anchors(channel) for channel in channels]
         if self.teacher is not None and record.split == "train" and not all(map(len, anchors)):
-            taught = self.teacher.label(pixels, grid, mirrored=not all(known))
+            taught = self.teacher.label(pixels, grid, averaged=not all(known))
             if not set(taught) & set(self.classes):
                 raise InputError(f"The teacher knows none of {', '.join(self.classes)}.")
             for index, name in enumerate(self.classes):

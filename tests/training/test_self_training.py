@@ -22,7 +22,7 @@ from retina_monai.transforms import LoadRecordd
 class Spotting:
     """A teacher that marks one square as every lesion."""
 
-    def label(self, pixels, grid, mirrored):
+    def label(self, pixels, grid, averaged):
         plane = np.zeros(grid.shape, np.uint8)
         plane[30:34, 40:44] = 200
         return dict.fromkeys(LESIONS, plane)
@@ -68,11 +68,11 @@ def test_unlabelled_photographs_join_training_but_never_from_another_split(grade
     assert everything.validation == labelled.validation
 
 
-def test_mirrored_views_are_turned_back_before_they_are_averaged():
+def test_views_are_turned_back_and_resized_before_they_are_averaged():
     pixels = lopsided_photograph()
     grid, teacher = Grid(find_field(pixels), 256), Teacher("pcat")
-    one, four = (teacher.label(pixels, grid, mirrored)["vessels"] for mirrored in (False, True))
-    assert 0.95 < np.corrcoef(one.ravel(), four.ravel())[0, 1] < 1
+    one, two = (teacher.label(pixels, grid, averaged)["vessels"] for averaged in (False, True))
+    assert 0.95 < np.corrcoef(one.ravel(), two.ravel())[0, 1] < 1
 
 
 @pytest.mark.slow
