@@ -35,12 +35,13 @@ _IMPORT = "$from retina_monai.deploy.running import running_bundle"
 _ABSOLUTE_PATH = re.compile(r"""(^|['"])(~?/|[A-Za-z]:[\\/])\w""")
 
 
-def fine_tuning_recipe(bundle: Path) -> dict[str, Any]:
+def fine_tuning_recipe(bundle: Path, model: ModelSpec | None = None) -> dict[str, Any]:
     """The recipe that made a bundle's weights, turned into one that fine-tunes them.
 
-    It keeps the loss, the optimizer and the augmentation, and names no path or data set.
+    It keeps the loss, the optimizer and the augmentation, and names no path or data set. The
+    network and its preprocessing are those of ``model``, by default the bundle's own.
     """
-    spec = ModelSpec.read(bundle)
+    spec = model or ModelSpec.read(bundle)
     recipe, overlay = bundle / TRAIN_CONFIG, bundle / "configs/shipped.json"
     if not recipe.is_file():
         raise InputError(f"'{bundle}' has no recipe: configs/train.json is missing.")

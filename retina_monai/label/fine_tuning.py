@@ -49,11 +49,13 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
     """Add a run to the history, and return its report."""
     splits = _split(history, labelled)
     previous, run = history.current, history.new_run()
+    # It may descend from an earlier release's weights, whose network differs from the origin's.
+    spec = ModelSpec.read(previous)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "labels")
         _link_as_data_set(data, labelled, splits, history.task)
         recipe = {
-            **fine_tuning_recipe(history.origin),
+            **fine_tuning_recipe(history.origin, spec),
             "initial_weights": str(previous.absolute()),
             "dataset_dir": str(data),
             "output_dir": str(run.absolute()),
@@ -61,12 +63,12 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
             "steps_per_epoch": settings.steps_per_epoch,
             "seed": int(run.name),
         }
-        write_configs(Path(scratch), history.spec)
+        write_configs(Path(scratch), spec)
         write_json(config := Path(scratch, TRAIN_CONFIG), recipe)
         _train(config, history.folder.parent)
         records = find_records(data, history.spec.classes)
         training, validation = ([r for r in records if r.split == split] for split in SPLITS)
-        _calibrate(run, ModelSpec.read(previous), training)
+        _calibrate(run, spec, training)
         before, after = (_scores(Model(bundle), validation) for bundle in (previous, run))
 
     improved = (after["average_precision"] or 0) > (before["average_precision"] or 0)

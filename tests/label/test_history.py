@@ -1,9 +1,16 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
+from tiny_bundles import lopsided_photograph, make_run
 
+from retina_monai.classes import LESIONS
+from retina_monai.deploy.masks import write_png
+from retina_monai.label.fine_tuning import Settings, fine_tune
 from retina_monai.label.history import RELEASED, REPORT, History
+from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
 
 
@@ -30,3 +37,22 @@ def test_a_model_fine_tuned_with_release_0_1_stays_in_use(task, folder, recipe, 
     own = shutil.copytree(bundle_folder("landmarks"), tmp_path / "own")
     shutil.copy(shipped / "configs/inference.json", own / "configs")
     assert History.resumed(models, own).current == own
+
+
+@pytest.mark.slow
+def test_fine_tuning_goes_on_with_an_earlier_releases_network(tmp_path):
+    first = make_run("rtnet", tmp_path / "model/lesions-505403ae/1")
+    (first / REPORT).write_text(json.dumps({"used": True, "train": [], "validation": []}))
+    pixels, labelled = lopsided_photograph(), {}
+    mask = np.zeros(pixels.shape[:2], np.uint8)
+    mask[100:130, 200:240] = 1
+    for name, rows in (("upright", np.s_[:]), ("turned", np.s_[::-1])):
+        labelled[name] = image, label = tmp_path / f"{name}.png", tmp_path / f"{name}_label.png"
+        Image.fromarray(pixels[rows]).save(image)
+        write_png(label, mask[rows], LESIONS)
+
+    history = History.resumed(tmp_path / "model", bundle_folder("rtnet"))
+    fine_tune(history, labelled, Settings(max_epochs=1, steps_per_epoch=1))
+    before, after = ModelSpec.read(first), ModelSpec.read(history.current)
+    assert history.current.name == "2" and before.network_def != history.spec.network_def
+    assert (after.network_def, after.diameter) == (before.network_def, before.diameter)
