@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -12,6 +13,8 @@ from torch import Tensor, nn
 from retina_monai.errors import InputError
 from retina_monai.imaging.preprocessing import normalised
 from retina_monai.model_spec import ModelSpec
+
+State = dict[str, Tensor]
 
 
 def activate(logits: Tensor, activation: str) -> Tensor:
@@ -28,14 +31,14 @@ def with_background(logits: Tensor) -> Tensor:
     return torch.cat([torch.zeros_like(logits[:, :1]), logits], dim=1)
 
 
-def load_weights(network: nn.Module, path: Path) -> None:
-    """Load a state dictionary strictly."""
+def load_weights(network: nn.Module, path: Path, adapt: Callable[[State], State] = dict) -> None:
+    """Load a state dictionary strictly, once it has passed through ``adapt``."""
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
         raise InputError(f"'{path}' is missing or is not a readable weights file.") from error
     try:
-        network.load_state_dict(state)
+        network.load_state_dict(adapt(state))
     except RuntimeError as error:
         first_problem = str(error).splitlines()[1].strip()[:160]
         raise InputError(f"The weights '{path}' do not fit the network. {first_problem}") from error

@@ -18,14 +18,18 @@ from retina_monai.imaging.tiles import OVERLAP
 from retina_monai.inference.picture_network import load_weights
 from retina_monai.inference.torch_runtime import default_device
 from retina_monai.model_spec import TORCH_WEIGHTS
+from retina_monai.networks import RTNet
 from retina_monai.shipped import bundle_folder
 
 
 def place(network: nn.Module, device: torch.device, weights: str | None = None) -> nn.Module:
-    """Move a network to its device, channels last; optionally start from a bundle's weights."""
+    """Move a network to its device, channels last; optionally start from a bundle's weights.
+
+    An RTNet of two scales may start from one of a single scale.
+    """
     if weights is not None:
-        path = Path(weights)
-        load_weights(network, path if path.is_file() else bundle_folder(weights) / TORCH_WEIGHTS)
+        path = Path(weights) if Path(weights).is_file() else bundle_folder(weights) / TORCH_WEIGHTS
+        load_weights(network, path, network.completed if isinstance(network, RTNet) else dict)
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

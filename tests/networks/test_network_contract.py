@@ -46,6 +46,7 @@ VARIANTS = [
     (RTNet, {}, 5),
     (RTNet, {"lesions": 2, "output_stride": 1, "decoder_widths": [8, 8, 8]}, 3),
     (RTNet, {"global_stride": 1, "relation_stride": 1}, 5),
+    (RTNet, {"two_scales": True}, 5),
     (RTNet, {"relation_form": "pooled_keys"}, 5),
     *((RTNet, {"relation": kind}, 5) for kind in ("self", "cross", "concat", "none")),
     *(
@@ -79,7 +80,8 @@ def test_every_variant_trains_on_an_odd_size(kind, arguments, channels):
     network, image = build(kind, **arguments), torch.randn(2, 3, 27, 77)
     target = (torch.rand(2, channels, 27, 77) < 0.2).float()
     optimiser = torch.optim.SGD(network.parameters(), lr=0.01)
-    for _ in range(2):  # Layers behind a zero weight get their first gradient on the second step.
+    # Each zero weight delays the layers behind it by a step; the detail branch has two in a row.
+    for _ in range(3 if arguments.get("two_scales") else 2):
         optimiser.zero_grad()
         logits = network(image)
         binary_cross_entropy_with_logits(logits, target).backward()
@@ -180,6 +182,7 @@ def test_onnx_gives_the_same_logits_in_openvino(kind, sizes, tmp_path, monkeypat
         (RTNet, "global_block", "GTB"),
         (RTNet, "relation", None),
         (RTNet, "relation_stride", 3),
+        (RTNet, "two_scales", "true"),
     ],
 )
 def test_a_bad_argument_is_named_and_quoted(kind, name, value):

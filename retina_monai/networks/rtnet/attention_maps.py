@@ -5,6 +5,7 @@ from timm.layers.cbam import CbamModule
 from torch import Tensor, nn
 
 from retina_monai.errors import InputError
+from retina_monai.networks.padding import pad_to_multiple
 from retina_monai.networks.rtnet.global_block import GlobalTransformerBlock
 from retina_monai.networks.rtnet.model import RTNet
 
@@ -19,8 +20,9 @@ def attention_maps(network: RTNet, image: Tensor, x: int, y: int) -> dict[str, T
     height, width = image.shape[-2:]
     if not (0 <= x < width and 0 <= y < height):
         raise InputError(f"The point ({x}, {y}) is outside the {width} x {height} image.")
-    padded_width = width + -width % network.size_multiple
-    features = network.shared_features(image[None])
+    padded = pad_to_multiple(image[None], network.size_multiple)
+    padded_width = padded.shape[-1]
+    features = network.shared_features(padded)
     lesions, vessels = network.lesion_global(features), network.vessel_global(features)
 
     maps = {}

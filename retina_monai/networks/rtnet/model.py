@@ -12,6 +12,7 @@ from retina_monai.networks.arguments import check_choice, check_count, check_cou
 from retina_monai.networks.decoder import STAGES, Decoder
 from retina_monai.networks.head import LESION_PRIOR, VESSEL_PRIOR
 from retina_monai.networks.padding import pad_to_multiple
+from retina_monai.networks.rtnet.detail_branch import DETAIL_STRIDE, DetailBranch
 from retina_monai.networks.rtnet.encoder import Encoder
 from retina_monai.networks.rtnet.global_block import GLOBAL_BLOCKS, REDUCTION, global_block_of_kind
 from retina_monai.networks.rtnet.relation_block import RELATION_FORMS, RELATIONS, RelationBlock
@@ -42,6 +43,8 @@ class RTNet(nn.Module):
         relation_channels: the width of the relation heads' queries, keys and values.
         relation_stride: pooling of the decoder's output before the relation heads' attention.
         relation_form: "coarse" pools queries, keys and values; "pooled_keys" not the queries.
+        two_scales: run all of the above on the image at half size, and add a
+            :class:`DetailBranch`. The strides above are then those of the halved image.
     """
 
     def __init__(
@@ -61,6 +64,7 @@ class RTNet(nn.Module):
         relation_channels: int = 16,
         relation_stride: int = 16,
         relation_form: str = "coarse",
+        two_scales: bool = False,
     ) -> None:
         super().__init__()
         check_count("lesions", lesions)
@@ -76,6 +80,9 @@ class RTNet(nn.Module):
         check_count("relation_channels", relation_channels)
         check_choice("relation_stride", relation_stride, (1, 2, 4, 8, 16, 32))
         check_choice("relation_form", relation_form, RELATION_FORMS)
+        check_choice("two_scales", two_scales, (True, False))
+        if two_scales and 2 * output_stride != DETAIL_STRIDE:
+            raise InputError(f"two_scales needs an output_stride of 2, not {output_stride}.")
         needed = int(math.log2(encoder_stride // output_stride)) - 1
         if len(decoder_widths) != needed:
             raise InputError(
@@ -83,9 +90,10 @@ class RTNet(nn.Module):
                 f"decoder_widths, not {list(decoder_widths)}."
             )
 
-        self.size_multiple = max(
+        self.size_multiple = (2 if two_scales else 1) * max(
             encoder_stride, output_stride * max(global_stride, relation_stride)
         )
+        self.shrink = nn.AvgPool2d(2) if two_scales else nn.Identity()
         self.encoder = Encoder(encoder, output_stride, encoder_stride, pretrained, encoder_weights)
         self.decoder = Decoder(self.encoder.channels, [*decoder_widths, channels], decoder)
         self.lesion_global = global_block_of_kind(global_block, channels, global_stride)
@@ -97,14 +105,33 @@ class RTNet(nn.Module):
             self.relation.parts, channels, lesions, output_stride, LESION_PRIOR
         )
         self.vessel_head = SegmentationHead(1, channels, 1, output_stride, VESSEL_PRIOR)
+        self.detail: DetailBranch | None = None
+        if two_scales:
+            first_layers = Encoder(encoder, 2, DETAIL_STRIDE, pretrained, encoder_weights)
+            self.detail = DetailBranch(first_layers, channels, lesions + 1)
 
-    def shared_features(self, image: Tensor) -> Tensor:
-        """The paper's F, for the padded image."""
-        return self.decoder(self.encoder(pad_to_multiple(image, self.size_multiple)))
+    def shared_features(self, padded: Tensor) -> Tensor:
+        """The paper's F, for an image whose sides are multiples of ``size_multiple``."""
+        return self.decoder(self.encoder(self.shrink(padded)))
 
     def forward(self, image: Tensor) -> Tensor:
         height, width = image.shape[-2:]
-        features = self.shared_features(image)
+        padded = pad_to_multiple(image, self.size_multiple)
+        features = self.shared_features(padded)
         lesions, vessels = self.lesion_global(features), self.vessel_global(features)
-        logits = [self.lesion_head(self.relation(lesions, vessels)), self.vessel_head([vessels])]
-        return torch.cat(logits, dim=1)[:, :, :height, :width].float()
+        heads = [self.lesion_head(self.relation(lesions, vessels)), self.vessel_head([vessels])]
+        logits = torch.cat(heads, dim=1)
+        if self.detail is not None:
+            logits = self.detail(padded, features, logits)
+        return logits[:, :, :height, :width].float()
+
+    def completed(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        """``state``, with a detail branch if only that is missing from it.
+
+        The branch's encoder gets a copy of the first layers of the one in ``state``.
+        """
+        if self.detail is None or any(name.startswith("detail.") for name in state):
+            return state
+        fresh = self.detail.state_dict()
+        copied = {name: state[name] for name in fresh.keys() & state.keys() if "encoder." in name}
+        return state | {f"detail.{name}": tensor for name, tensor in (fresh | copied).items()}
