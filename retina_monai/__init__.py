@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result, Segmenter
 
 __all__ = ["Result", "Segmenter"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -28,6 +28,8 @@ TOLERANCE = 0.003
 MOST_PHOTOGRAPHS = 16
 #: With fewer marked photographs, neither the ranges nor the comparison would mean much.
 LEAST_TRAINING, LEAST_VALIDATION = 8, 4
+#: A halved picture is smooth, and 256 levels are too coarse for the first tensors made from it.
+SPARED_AT_TWO_SCALES = 3
 
 
 def allow_int8(bundle: Path, training: Sequence[Record], validation: Sequence[Record]) -> bool:
@@ -37,7 +39,8 @@ def allow_int8(bundle: Path, training: Sequence[Record], validation: Sequence[Re
         return False
     weights, model = bundle / ONNX_WEIGHTS, Model(bundle, "torch")
     pictures = (picture for record in training for picture in _inputs(model, record))
-    ranges = int8.measure_ranges(read_graph(weights), pictures)
+    spared = SPARED_AT_TWO_SCALES if model.spec.network_def.get("two_scales") else 0
+    ranges = int8.measure_ranges(read_graph(weights), pictures, spared)
     if not ranges:
         return False
     before = _precisions(model, validation)

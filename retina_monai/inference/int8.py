@@ -28,9 +28,16 @@ def stored_ranges(graph: openvino.Model) -> dict[str, float]:
     return json.loads(graph.get_rt_info(note).astype(str)) if graph.has_rt_info(note) else {}
 
 
-def measure_ranges(graph: openvino.Model, pictures: Iterable[np.ndarray]) -> dict[str, float]:
-    """The largest value that the pictures give each rectified tensor that feeds a convolution."""
-    tensors = {tensor.get_any_name(): tensor for _, tensor in _rectified_convolutions(graph)}
+def measure_ranges(
+    graph: openvino.Model, pictures: Iterable[np.ndarray], spared: int = 0
+) -> dict[str, float]:
+    """The largest value that the pictures give each rectified tensor that feeds a convolution.
+
+    The first ``spared`` such tensors get no range, and so stay in floating point.
+    """
+    read = {tensor.get_node(): tensor for _, tensor in _rectified_convolutions(graph)}
+    in_order = [read[node] for node in graph.get_ordered_ops() if node in read]
+    tensors = {tensor.get_any_name(): tensor for tensor in in_order[spared:]}
     if not tensors:
         return {}
     peaks = [operations.reduce_max(tensor, [0, 1, 2, 3]) for tensor in tensors.values()]

@@ -16,8 +16,10 @@ REPORT = "fine_tuning.json"
 #: The history of each set of weights that a release has served, newest first, and the bundle
 #: with its recipe.
 RELEASED = {
+    "vessels-5ca504ec": "subpixel_unet",
     "vessels-7c0d426f": "subpixel_unet",
     "vessels-e38c01d2": "pcat",
+    "lesions-707cc396": "rtnet",
     "lesions-505403ae": "rtnet",
     "lesions-f9c7af0c": "rtnet",
 }
