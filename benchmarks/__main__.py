@@ -1,7 +1,5 @@
 """Print the table of docs/speed.md. Run it on a quiet machine."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """MONAI Label and MONAI's own inference command, beside ``Segmenter`` on the same files."""
 
-from __future__ import annotations
-
 import socket
 import subprocess
 import time

@@ -1,7 +1,5 @@
 """Scoring IDRiD's 27 test photographs at full size, beside scikit-learn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """``segment`` and ``Segmenter`` beside one forward pass of the usual lesion network."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

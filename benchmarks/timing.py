@@ -1,7 +1,5 @@
 """What every benchmark shares."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """A step of each shipped recipe, beside the same network in fp32 with stock MONAI transforms."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What a trained model is, apart from its weights."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, fields
 from pathlib import Path

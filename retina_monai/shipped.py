@@ -1,7 +1,5 @@
 """Where the bundles that come with the package are."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 #: The bundle that does each task by default.

@@ -176,7 +176,7 @@ class OutputFolder:
     def _load(self, note: str) -> dict[str, Any]:
         try:
             return dict(json.loads((self._state / f"{note}.json").read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def _save(self, note: str, content: dict[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """The files written for one photograph."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal

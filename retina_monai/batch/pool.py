@@ -19,7 +19,9 @@ def default_threads() -> int:
     return min(max(share, 1) + 1, _MOST_THREADS)
 
 
-def map_unordered(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def map_unordered[T, R](
+    function: Callable[[T], R], items: Iterable[T], threads: int
+) -> Iterator[R]:
     """Yield results as they come, with at most ``threads`` items under way.
 
     Nothing is queued, so memory is flat, and an error or Ctrl-C waits only for those few.

@@ -33,11 +33,11 @@ class Record:
     files: dict[str, str | None] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "Record | None":
+    def read(cls, path: Path) -> Record | None:
         """Return None if there is no record, or only what a power cut left of one."""
         try:
             return cls(**json.loads(path.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return None
 
     def write(self, path: Path) -> None:

@@ -1,7 +1,5 @@
 """Segment folders of photographs into an output folder."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Bring one photograph's outputs up to date."""
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import json

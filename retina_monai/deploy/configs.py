@@ -1,7 +1,5 @@
 """The configs that make a folder of weights a bundle."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import shutil

@@ -1,7 +1,5 @@
 """``retina-monai export``: a model as a standard bundle that can be passed on."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

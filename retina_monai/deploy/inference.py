@@ -3,8 +3,6 @@
 A bundle's ``inference.json`` wires them as ``preprocessing``, ``inferer`` and ``postprocessing``.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

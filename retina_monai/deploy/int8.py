@@ -1,7 +1,5 @@
 """Give a bundle's ONNX file the ranges for int8, if it is as accurate with them."""
 
-from __future__ import annotations
-
 import json
 import logging
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A model's label map as ``segment`` writes it: its name, its values and its file."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a bundle says about itself, to programs and to people."""
 
-from __future__ import annotations
-
 from importlib.metadata import version
 from typing import Any
 

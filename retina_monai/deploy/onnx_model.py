@@ -1,7 +1,5 @@
 """Write the ONNX file that the CPU runtime reads."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from pathlib import Path

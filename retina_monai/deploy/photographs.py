@@ -1,7 +1,5 @@
 """The photographs that a bundle's ``inference.json`` runs on."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterator, Sequence

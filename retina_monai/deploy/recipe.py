@@ -1,7 +1,5 @@
 """The recipe that goes on from a bundle's weights, on other data and on any machine."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

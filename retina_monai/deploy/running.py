@@ -1,7 +1,5 @@
 """The ``monai.bundle`` command that is running: MONAI gives a component no handle on it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator
 from types import FrameType

@@ -1,7 +1,5 @@
 """The ``run`` entry of a bundle's ``evaluate.json``."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from retina_monai.evaluation.command import main

@@ -1,7 +1,5 @@
 """For maintainers: ``python -m retina_monai.deploy.ship RUN`` makes a run the shipped model."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

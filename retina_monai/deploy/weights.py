@@ -1,7 +1,5 @@
 """A bundle's two files of weights, which must stay a pair."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from retina_monai.errors import InputError

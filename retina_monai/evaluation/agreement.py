@@ -1,7 +1,5 @@
 """How well measurements of the predicted masks agree with those of the true masks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """95% intervals, by drawing the photographs again with replacement."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

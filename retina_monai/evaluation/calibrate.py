@@ -1,7 +1,5 @@
 """Choose the thresholds that turn a model's probabilities into masks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from retina_monai.datasets import Record

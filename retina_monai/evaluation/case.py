@@ -1,7 +1,5 @@
 """One labelled photograph beside a model's prediction: the path that every score takes."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

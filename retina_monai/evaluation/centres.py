@@ -1,7 +1,5 @@
 """How far the disc and the fovea are placed from their labelled centres."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Score weights on labelled photographs. This is what ``make evaluate`` runs."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Iterator, Sequence

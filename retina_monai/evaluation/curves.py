@@ -1,7 +1,5 @@
 """Plots of the precision-recall, ROC and free-response curves."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Lesion by lesion: how many are found, for how many false marks (FROC)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

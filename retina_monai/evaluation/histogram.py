@@ -5,8 +5,6 @@ every halving of ``p`` and of ``1 - p``. Evenly spaced bins would lump together 
 that a confident network ranks: those near 0 and near 1.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 _DROPPED_BITS = 11  # of the 23 in a float32's mantissa

@@ -1,7 +1,5 @@
 """The folder that an evaluation leaves."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from datetime import datetime

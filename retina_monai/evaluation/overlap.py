@@ -1,7 +1,5 @@
 """How well the written masks cover the true ones."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

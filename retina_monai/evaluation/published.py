@@ -1,7 +1,5 @@
 """The papers' own figures, and when they may stand beside ours."""
 
-from __future__ import annotations
-
 from statistics import mean
 
 from retina_monai.classes import LESIONS

@@ -1,7 +1,5 @@
 """How well the probabilities rank pixels: areas under the PR and ROC curves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Score a model on a data set, a photograph at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

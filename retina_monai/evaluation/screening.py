@@ -1,7 +1,5 @@
 """Whole photographs against their grades: clean healthy eyes, ranking, and the risk of oedema."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,10 +1,8 @@
 """What every group of scores has in common."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.tables import Table
@@ -15,7 +13,7 @@ Observation = TypeVar("Observation")
 Figures = dict[str, Any]
 
 
-class Section(ABC, Generic[Observation]):
+class Section[Observation](ABC):
     """A group of scores, in two steps, so that processes can share the first."""
 
     @abstractmethod

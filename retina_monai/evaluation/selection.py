@@ -1,7 +1,5 @@
 """From folders to the photographs that are scored."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Tables of scores, for the terminal and for JSON."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -19,7 +17,9 @@ def format_table(title: str, table: Table) -> str:
         for name, row in table.items()
     ]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+    )
 
 
 def table_as_json(table: Table) -> dict[str, Any]:

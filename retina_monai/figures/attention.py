@@ -1,7 +1,5 @@
 """Where RTNet looks, for one point of a photograph: the paper's Figures 6 and 7."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

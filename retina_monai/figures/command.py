@@ -1,7 +1,5 @@
 """Draw one of the paper's figures from a data set. This is what ``make figure`` runs."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Sequence

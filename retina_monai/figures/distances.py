@@ -1,7 +1,5 @@
 """How near lesions lie to each other and to vessels, against chance: the paper's Figure 1c."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

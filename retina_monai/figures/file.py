@@ -1,7 +1,5 @@
 """Where a figure may be written."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

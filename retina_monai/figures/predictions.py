@@ -1,7 +1,5 @@
 """Photograph, truth and several models' masks side by side: the paper's Figure 8."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -52,7 +52,7 @@ def _discreet_errors() -> Iterator[None]:
     """pydicom's errors quote the file's text, which may be a name."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except NotImplementedError:
         raise InputError("this DICOM file's compression is not supported") from None
@@ -69,7 +69,7 @@ def _pixel_size_um(dataset: pydicom.Dataset) -> float | None:
     """None unless the pixels are square and of a size that a camera can have."""
     try:
         height, width = (1000 * float(mm) for mm in dataset.get("PixelSpacing", ()))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     least, most = _PLAUSIBLE_PIXEL_UM
     if least <= height <= most and abs(height - width) <= 0.01 * height:

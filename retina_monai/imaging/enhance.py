@@ -1,7 +1,5 @@
 """Contrast enhancements. Each takes an RGB uint8 picture and the mask of its field."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

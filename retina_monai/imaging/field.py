@@ -1,7 +1,5 @@
 """Find the field of view: the lit, roughly circular part of a fundus photograph."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

@@ -1,7 +1,5 @@
 """The way from a photograph to a network's grid, and back."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

@@ -70,7 +70,7 @@ def _orientation(image: Image.Image) -> int:
     try:
         # Not image.getexif(): a PNG's decodes the whole file in search of a late EXIF block.
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-    except (SyntaxError, struct.error):  # broken EXIF, which viewers ignore too
+    except SyntaxError, struct.error:  # broken EXIF, which viewers ignore too
         return 1
     return orientation if orientation in range(1, 9) else 1
 

@@ -1,7 +1,5 @@
 """The one preprocessing that training and prediction share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,7 +20,7 @@ LEVELS_PER_UNIT = 32.0
 Levels = TypeVar("Levels", np.ndarray, "torch.Tensor")
 
 
-def normalised(levels: Levels) -> Levels:
+def normalised[Levels: (np.ndarray, "torch.Tensor")](levels: Levels) -> Levels:
     """A prepared picture's levels, as floats, on the scale that the networks take."""
     return (levels - NEUTRAL) / LEVELS_PER_UNIT
 

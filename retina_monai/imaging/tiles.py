@@ -1,7 +1,5 @@
 """Run a network over a picture, whole or in overlapping tiles."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from itertools import product

@@ -1,7 +1,5 @@
 """Let threads that each hold one picture share a call of the network."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence

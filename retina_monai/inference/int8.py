@@ -4,8 +4,6 @@ An ONNX file stays a plain floating-point graph. A note in its metadata gives th
 tensor that may be rounded to 256 levels, and the graph is rewritten when it is loaded.
 """
 
-from __future__ import annotations
-
 import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """One trained bundle, ready to predict."""
 
-from __future__ import annotations
-
 import hashlib
 from ctypes import CDLL
 from pathlib import Path

@@ -1,7 +1,5 @@
 """OpenVINO, imported so that it reports to nobody, and its reading of an ONNX file."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

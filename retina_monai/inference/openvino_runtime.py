@@ -1,7 +1,5 @@
 """The CPU runtime: a bundle's ONNX file in OpenVINO, without torch."""
 
-from __future__ import annotations
-
 import threading
 from pathlib import Path
 

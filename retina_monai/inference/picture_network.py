@@ -1,7 +1,5 @@
 """A bundle's network in torch, from its weights file to probabilities."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Callable
 from pathlib import Path

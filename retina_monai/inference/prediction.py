@@ -1,7 +1,5 @@
 """A model's answer for one photograph."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -59,7 +57,7 @@ class Prediction:
             self._drop_faint_regions(plane, threshold)
 
         # A rough pass in bytes settles most pixels, at a quarter of the cost of one in floats.
-        margin = reduce(np.maximum, map(np.subtract, maps, thresholds))
+        margin = reduce(np.maximum, map(np.subtract, maps, thresholds, strict=True))
         level = self.grid.to_box(cv2.convertScaleAbs(margin, alpha=127, beta=_LEVEL))
         doubtful = level >= _LEVEL - _ROUNDING
         if len(maps) == 1:

@@ -1,7 +1,5 @@
 """The Python interface: one photograph in; masks, measurements and a status out."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

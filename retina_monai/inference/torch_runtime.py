@@ -1,7 +1,5 @@
 """The torch runtime: mixed precision on a GPU, and the fp32 reference on a CPU."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable

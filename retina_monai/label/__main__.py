@@ -1,7 +1,5 @@
 """Start a MONAI Label server that only this machine can reach: ``make label-server``."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from pathlib import Path

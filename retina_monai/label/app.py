@@ -1,7 +1,5 @@
 """The app that MONAI Label loads."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

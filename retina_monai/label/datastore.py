@@ -1,7 +1,5 @@
 """The studies' folder, with each task's labels kept apart."""
 
-from __future__ import annotations
-
 import filecmp
 import re
 import shutil

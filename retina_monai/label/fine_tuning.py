@@ -1,7 +1,5 @@
 """Fine-tune the model in use on saved labels, through the bundle's own training."""
 
-from __future__ import annotations
-
 import dataclasses
 import logging
 import subprocess

@@ -1,7 +1,5 @@
 """A model and its fine-tuned successors, each a run of its own."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path

@@ -1,7 +1,5 @@
 """``/infer``: the mask that ``segment`` gives, in the form that a viewer asks for."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from pathlib import Path

@@ -4,8 +4,6 @@ Outlines run along the pixels' edges, where pixel (x, y) spans x to x + 1 and y 
 microaneurysm of one pixel is still a square.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree

@@ -1,7 +1,5 @@
 """MONAI Label's web app, made to explain bad input and to answer local names only."""
 
-from __future__ import annotations
-
 from fastapi import Request
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse

@@ -1,7 +1,5 @@
 """The ``run`` entry of ``train.json``, which is what MONAI Label's ``monaibundle`` app calls."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from retina_monai.deploy.configs import write_configs

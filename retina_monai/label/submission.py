@@ -1,7 +1,5 @@
 """A label as a viewer submits it, sorted into the tasks that it is about."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,7 +48,7 @@ def read_submission(
 def _named(path: Path, segments: Sequence[Mapping[str, Any]]) -> list[tuple[str, np.ndarray]]:
     try:
         names = {int(segment["idx"]): str(segment["name"]) for segment in segments}
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"label_info must list each name and idx, got {segments!r}.") from None
     names.pop(0, None)  # the background
     if list(names) == [1] and class_name(names[1]) == VESSELS:  # its value may as well be 255

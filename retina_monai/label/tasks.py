@@ -1,7 +1,5 @@
 """What the app labels, and with which weights it starts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """``/train``: fine-tune one task's model on that task's labels."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

@@ -1,7 +1,5 @@
 """``/activelearning``: the photograph that a model is least sure of."""
 
-from __future__ import annotations
-
 import logging
 import time
 from pathlib import Path

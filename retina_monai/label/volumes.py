@@ -3,8 +3,6 @@
 ITK takes a picture's dots per inch for its spacing, and ignores its EXIF orientation.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

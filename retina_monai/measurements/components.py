@@ -1,7 +1,5 @@
 """The 8-connected regions of a sparse mask, at a cost that follows its marked pixels."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import cv2

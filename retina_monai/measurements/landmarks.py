@@ -1,7 +1,5 @@
 """The optic disc, the fovea and the eye's side."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Lesions one by one, and their totals by kind and region."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 

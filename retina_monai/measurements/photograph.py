@@ -1,7 +1,5 @@
 """All measurements of one photograph."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

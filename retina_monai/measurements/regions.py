@@ -1,7 +1,5 @@
 """The quadrants and ETDRS rings around the fovea."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

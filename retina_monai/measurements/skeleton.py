@@ -4,8 +4,6 @@ The result equals ``skimage.morphology.thin``. Visiting only the marked pixels i
 fast, and keeps SciPy's import out of a cold start.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 #: (dy, dx) of a pixel's neighbours, anticlockwise from the east: bit i of its neighbourhood code.

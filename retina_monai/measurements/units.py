@@ -1,7 +1,5 @@
 """Pixels to disc diameters and micrometres."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from retina_monai.errors import InputError

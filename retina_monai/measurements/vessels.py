@@ -4,8 +4,6 @@ Its geometry is taken on a grid of fixed diameter, so that neither the results n
 depend on the camera's resolution.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The papers' tables: their rows, and what the papers report for each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from retina_monai.classes import LESIONS, VESSELS

@@ -1,7 +1,5 @@
 """Train and score the rows of one of the papers' tables. This is what ``make study`` runs."""
 
-from __future__ import annotations
-
 import argparse
 import signal
 import sys

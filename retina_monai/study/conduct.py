@@ -1,7 +1,5 @@
 """Take a study's runs one after another, and keep its table up to date."""
 
-from __future__ import annotations
-
 import subprocess
 import time
 from collections.abc import Sequence

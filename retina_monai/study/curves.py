@@ -1,7 +1,5 @@
 """A study's loss and precision-recall curves, as in RTNet's Figure 5."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What the rows of one table have in common: recipe, length and photographs."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Score a finished run, and keep what the study's table and plots need of it."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable

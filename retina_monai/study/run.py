@@ -1,7 +1,5 @@
 """One row with one seed: its folder, and its way through the training command."""
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """A study's table, as CSV and as Markdown."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Turn a run's best checkpoint into a standard bundle."""
 
-from __future__ import annotations
-
 import dataclasses
 import logging
 import tempfile

@@ -1,7 +1,5 @@
 """The best weights so far, and everything that resuming needs."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

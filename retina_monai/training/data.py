@@ -1,7 +1,5 @@
 """The photographs of one training."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections import Counter

@@ -1,7 +1,5 @@
 """Where and in which precision a network trains."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path

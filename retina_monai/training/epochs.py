@@ -1,7 +1,5 @@
 """Handlers that let a training stop after any epoch and go on as if it had not."""
 
-from __future__ import annotations
-
 import time
 
 import numpy as np

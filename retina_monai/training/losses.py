@@ -1,7 +1,5 @@
 """Losses over logits (B, K, H, W) and soft labels, in which -1 means that nobody looked."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

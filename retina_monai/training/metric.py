@@ -1,7 +1,5 @@
 """The score that picks the best checkpoint."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

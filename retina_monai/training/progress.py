@@ -1,7 +1,5 @@
 """One line an epoch: loss, validation scores and the time left."""
 
-from __future__ import annotations
-
 import logging
 import time
 from datetime import timedelta

@@ -1,7 +1,5 @@
 """Labels from a trained model, for photographs on which nobody has drawn them."""
 
-from __future__ import annotations
-
 import hashlib
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """The config of a training, with its overlays and overrides: found, checked and stored."""
 
-from __future__ import annotations
-
 import copy
 import difflib
 import json

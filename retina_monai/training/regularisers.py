@@ -1,7 +1,5 @@
 """The two terms on the vessel branch in RTNet's section 4.5.2, which gives no formula for them."""
 
-from __future__ import annotations
-
 from monai.losses import FocalLoss, SoftclDiceLoss
 from torch import Tensor, nn
 from torch.nn.functional import max_pool2d

@@ -1,7 +1,5 @@
 """Refuse settings that would fail deep inside a training, or silently change it."""
 
-from __future__ import annotations
-
 import torch
 from monai.bundle import ConfigParser
 
@@ -50,7 +48,7 @@ def check_settings(parser: ConfigParser) -> None:
 def _check_device(device: str | torch.device) -> None:
     try:
         torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, TypeError):  # A torch without CUDA asserts.
+    except RuntimeError, AssertionError, TypeError:  # A torch without CUDA asserts.
         raise InputError(f"This machine has no device {device!r}: try cpu or cuda.") from None
 
 

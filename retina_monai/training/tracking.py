@@ -1,7 +1,5 @@
 """Record a training in MLflow."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """The ``training`` entry of every bundle: check, train, and leave a bundle behind."""
 
-from __future__ import annotations
-
 import json
 import logging
 import secrets

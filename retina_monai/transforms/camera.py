@@ -1,7 +1,5 @@
 """Make a prepared crop look as if another camera had taken it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

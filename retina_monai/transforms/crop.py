@@ -1,7 +1,5 @@
 """Random resizing, rotation, mirroring and cropping as one warp."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From a data set's record to a prepared picture and its labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 

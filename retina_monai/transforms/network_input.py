@@ -1,7 +1,5 @@
 """From uint8 arrays to the tensors that networks and losses take."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

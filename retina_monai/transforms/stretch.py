@@ -1,7 +1,5 @@
 """PCAT-UNet's histogram stretching."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
