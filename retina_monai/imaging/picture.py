@@ -54,8 +54,14 @@ def read_picture(file: BinaryIO) -> np.ndarray:
         return _upright(_decode_jpeg(image, _content(file)), _orientation(image))
     if _is_deep_colour(image):
         return _decode_deep_colour(image, _content(file))
-    image = upright_picture(image)
-    return np.array(image if image.mode[0] in "IF" else image.convert("RGB"))
+    return picture_pixels(image)
+
+
+def picture_pixels(image: Image.Image) -> np.ndarray:
+    """Upright grey or RGB pixels, as Pillow decodes them."""
+    pixels = np.array(image if image.mode[0] in "IF" else image.convert("RGB"))
+    # OpenCV turns only arrays in this machine's byte order.
+    return _upright(pixels.astype(pixels.dtype.newbyteorder("="), copy=False), _orientation(image))
 
 
 def upright_picture(image: Image.Image) -> Image.Image:

@@ -1,16 +1,20 @@
 """Photographs from files and arrays, as upright 8-bit RGB."""
 
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retina_monai.errors import InputError
 from retina_monai.imaging.formats import checked_size, open_image_file
-from retina_monai.imaging.picture import picture_size, read_picture
+from retina_monai.imaging.picture import picture_pixels, picture_size, read_picture
 from retina_monai.imaging.volume import read_volume, volume_size
+
+type PhotographSource = str | PathLike[str] | Image.Image | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,18 @@ class Photograph:
     pixels: np.ndarray
     laterality: Literal["L", "R"] | None = None
     pixel_size_um: float | None = None
+
+
+def as_photograph(source: PhotographSource) -> Photograph:
+    """Read a file, or take a PIL image or an array."""
+    match source:
+        case str() | PathLike():
+            return read_photograph(Path(source))
+        case Image.Image():
+            return photograph_from_image(source)
+        case np.ndarray():
+            return photograph_from_array(source)
+    raise InputError(f"Expected a path, a PIL image or a NumPy array, got {type(source).__name__}.")
 
 
 def read_photograph(path: str | Path) -> Photograph:
@@ -44,6 +60,15 @@ def photograph_from_array(array: np.ndarray) -> Photograph:
         return Photograph(_rgb(np.asarray(array)))
     except InputError as error:
         raise InputError(f"Cannot use the array: {error}.") from None
+
+
+def photograph_from_image(image: Image.Image) -> Photograph:
+    """Take a PIL image of any mode, turned as its EXIF orientation says. It is left unchanged."""
+    try:
+        checked_size(image.height, image.width)
+        return Photograph(_rgb(picture_pixels(image)))
+    except (InputError, OSError, ValueError) as error:  # Pillow decodes its file only now
+        raise InputError(f"Cannot use the PIL image: {error}.") from None
 
 
 def photograph_size(path: str | Path) -> tuple[int, int]:

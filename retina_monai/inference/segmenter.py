@@ -12,7 +12,7 @@ from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.quality import assess
-from retina_monai.imaging.read import Photograph, photograph_from_array, read_photograph
+from retina_monai.imaging.read import Photograph, PhotographSource, as_photograph
 from retina_monai.inference.model import Model
 from retina_monai.inference.prediction import Prediction
 from retina_monai.measurements import (
@@ -22,6 +22,7 @@ from retina_monai.measurements import (
     locate_landmarks,
     measure,
 )
+from retina_monai.measurements.units import scale_objection
 from retina_monai.shipped import SHIPPED
 
 
@@ -119,13 +120,9 @@ class Segmenter:
         }
         return {"models": models, "pixel_size_um": self.pixel_size_um}
 
-    def segment(self, source: str | Path | np.ndarray) -> Result:
-        """Segment a file or an RGB array. A file that cannot be read raises ``InputError``."""
-        photograph = (
-            photograph_from_array(source)
-            if isinstance(source, np.ndarray)
-            else read_photograph(source)
-        )
+    def segment(self, source: PhotographSource) -> Result:
+        """Segment a file, a PIL image or an RGB array. An unreadable one raises ``InputError``."""
+        photograph = as_photograph(source)
         field = find_field(photograph.pixels)
         assessment = assess(photograph.pixels, field)
         if assessment.status == "unsuitable":
@@ -135,7 +132,9 @@ class Segmenter:
         warnings = [assessment.message] if assessment.status == "warning" else []
         if any(model.spec.demo for model in self.models.values()):
             warnings.append("demo weights: the findings mean nothing")
-        photograph = self._with_scale(photograph, field, warnings)
+        if self.pixel_size_um is not None:
+            check_pixel_size(self.pixel_size_um, field)
+            photograph = dataclasses.replace(photograph, pixel_size_um=self.pixel_size_um)
 
         predictions = self._predict(photograph.pixels, field)
         vessels = (
@@ -153,6 +152,10 @@ class Segmenter:
                 if landmarks.side not in (None, photograph.laterality):
                     warnings.append("the file names the other eye than the picture shows")
                 landmarks = dataclasses.replace(landmarks, side=photograph.laterality)
+        disc_diameter = landmarks.disc_diameter if landmarks else None
+        if objection := scale_objection(photograph.pixel_size_um, field, disc_diameter):
+            warnings.append(objection)
+            photograph = dataclasses.replace(photograph, pixel_size_um=None)
 
         measurements, lesion_table = measure(
             field,
@@ -175,19 +178,6 @@ class Segmenter:
             landmarks=landmarks,
             predictions=predictions,
         )
-
-    def _with_scale(self, photograph: Photograph, field: Field, warnings: list[str]) -> Photograph:
-        """The user's scale must be plausible; a file's is dropped, with a warning, if it is not."""
-        if self.pixel_size_um is not None:
-            check_pixel_size(self.pixel_size_um, field)
-            return dataclasses.replace(photograph, pixel_size_um=self.pixel_size_um)
-        if photograph.pixel_size_um is not None:
-            try:
-                check_pixel_size(photograph.pixel_size_um, field)
-            except InputError as error:
-                warnings.append(f"the file's pixel spacing is not used: {error}")
-                return dataclasses.replace(photograph, pixel_size_um=None)
-        return photograph
 
     def _predict(self, pixels: np.ndarray, field: Field) -> dict[str, Prediction]:
         steps = {model.preprocessing for model in self.models.values()}

@@ -10,6 +10,10 @@ Row = dict[str, float | str | None]
 
 #: From a close-up of the disc to an ultra-wide field. A 45 degree camera sees about 13 mm.
 PLAUSIBLE_FIELD_MM = (2.0, 60.0)
+#: A wider field is far likelier a wrong scale than a wide camera, unless its disc bears it out.
+USUAL_FIELD_MM = (2.0, 25.0)
+#: A disc is about 1.8 mm across. This leaves room for very small and large ones, and for atrophy.
+PLAUSIBLE_DISC_MM = (0.8, 3.2)
 
 _SUFFIXES = {1: "{}", 2: "{}2", -1: "per_{}"}
 
@@ -47,3 +51,25 @@ def check_pixel_size(pixel_size_um: float, field: Field) -> None:
             f"{field_mm:.3g} mm across, not {least:g} to {most:g} mm: give micrometres per pixel "
             f"(about {13_000 / max(field.diameter, 1):.2g} if this is a 45 degree photograph)"
         )
+
+
+def scale_objection(
+    pixel_size_um: float | None, field: Field, disc_diameter: float | None
+) -> str | None:
+    """Why this scale must not be used, judged by the disc or, without one, by the field."""
+    if pixel_size_um is None:
+        return None
+    if disc_diameter:
+        sizes = [
+            ("optic disc", disc_diameter, PLAUSIBLE_DISC_MM),
+            ("field of view", field.diameter, PLAUSIBLE_FIELD_MM),
+        ]
+    else:
+        sizes = [("field of view", field.diameter, USUAL_FIELD_MM)]
+    for name, pixels, (least, most) in sizes:
+        if not least <= (mm := pixel_size_um * pixels / 1000) <= most:
+            return (
+                f"the pixel size of {pixel_size_um:g} micrometres is not used: it makes the "
+                f"{name} {mm:.3g} mm across, not {least:g} to {most:g} mm"
+            )
+    return None

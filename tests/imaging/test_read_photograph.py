@@ -13,7 +13,12 @@ from PIL import Image, ImageOps
 
 from retina_monai.errors import InputError
 from retina_monai.imaging.discover import is_photograph_file
-from retina_monai.imaging.read import photograph_from_array, photograph_size, read_photograph
+from retina_monai.imaging.read import (
+    as_photograph,
+    photograph_from_array,
+    photograph_size,
+    read_photograph,
+)
 
 PIXELS = eye(0)[0]
 
@@ -101,6 +106,9 @@ def test_exif_orientation(tmp_path, kind, orientation):
     stored = Image.open(io.BytesIO(encoded(kind))).convert("RGB")
     stored.getexif()[0x0112] = orientation
     assert_reads_as(tmp_path / "a", np.array(ImageOps.exif_transpose(stored)))
+    image = Image.open(tmp_path / "a")
+    for _ in range(2):
+        assert np.array_equal(as_photograph(image).pixels, ImageOps.exif_transpose(stored))
 
 
 @pytest.mark.parametrize("shape", ["rgb24", (176, 144, 3), (176, 144, 1, 3), (176, 144, 1, 1, 3)])
@@ -236,3 +244,24 @@ def test_bad_arrays(array):
 def test_a_gzipped_picture_is_the_picture(tmp_path, kind):
     (tmp_path / "a.gz").write_bytes(gzip.compress(encoded(kind[0], **kind[1])))
     np.testing.assert_array_equal(read_photograph(tmp_path / "a.gz").pixels, PIXELS)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "CMYK", "YCbCr", "HSV", "P"])
+def test_pil_images_of_any_mode(mode):
+    image = Image.fromarray(PIXELS).convert(mode, palette=Image.Palette.ADAPTIVE)
+    assert np.abs(as_photograph(image).pixels.astype(int) - PIXELS).mean() < 2
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (Image.open(io.BytesIO(encoded("PNG")[:3000])), "PIL image: .*truncated"),
+        (encoded("PNG"), "Expected a path, a PIL image or a NumPy array, got bytes"),
+        (["a.jpg"], "got list"),
+        (None, "got NoneType"),
+    ],
+    ids=["cut", "bytes", "list", "none"],
+)
+def test_a_source_that_cannot_be_used_is_named(source, cause):
+    with pytest.raises(InputError, match=cause):
+        as_photograph(source)

@@ -169,6 +169,37 @@ def test_a_blank_frame_has_no_numbers(segmenter):
     assert set(result.measurements.values()) == {None}
 
 
+def test_a_pil_image_is_its_pixels(segmenter, pixels, clean):
+    assert segmenter.segment(Image.fromarray(pixels)).measurements == clean.measurements
+
+
+@pytest.mark.parametrize("from_file", [True, False])
+@pytest.mark.parametrize(
+    ("model", "size_um", "objection"),
+    [
+        ("landmarks", 9, None),
+        ("landmarks", 40, "optic disc"),
+        ("landmarks", 2, "optic disc"),
+        ("vessels", 40, "field of view"),
+    ],
+)
+def test_a_scale_that_no_eye_fits_is_not_used(
+    pixels, tmp_path, from_file, model, size_um, objection
+):
+    if from_file:
+        path = save_dicom(tmp_path / "eye.dcm", pixels, PixelSpacing=[size_um / 1000] * 2)
+        result = Segmenter(model).segment(path)
+    else:
+        result = Segmenter(model, pixel_size_um=size_um).segment(pixels)
+    in_um = {value for column, value in result.measurements.items() if column.endswith("_um")}
+    if objection:
+        assert (result.status, in_um, result.photograph.pixel_size_um) == ("warning", {None}, None)
+        assert f"is not used: it makes the {objection}" in result.message
+    else:
+        assert result.status == "ok"
+        assert 1400 < result.measurements["disc_diameter_um"] < 2200
+
+
 def test_a_scale_in_millimetres_is_refused(pixels):
     with pytest.raises(InputError, match="micrometres"):
         Segmenter("landmarks", pixel_size_um=0.009).segment(pixels)
