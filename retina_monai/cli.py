@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from retina_monai import __version__
-from retina_monai.errors import InputError
+from retina_monai.errors import InputError, printable
 from retina_monai.shipped import BUNDLES, SHIPPED
 
 #: No camera is outside this range. Each photograph is checked more closely once it is read.
@@ -274,5 +274,5 @@ def _explain(options: argparse.Namespace) -> Exit:
 
 
 def _fail(code: Exit, message: str) -> int:
-    print(f"retina-monai: {message}", file=sys.stderr)
+    print(*map(printable, f"retina-monai: {message}".split("\n")), sep="\n", file=sys.stderr)
     return int(code)

@@ -79,12 +79,10 @@ class OutputFolder:
             if sources.get(name) != source and not self._has_moved(name, sources.get(name))
         }
         if dropped:
-            for name in (layout.RESULTS, layout.LESION_TABLE, layout.RUN):
-                self._set_aside(name)
             self._withdraw_summaries()
         for name, source in dropped.items():
             if not searched.isdisjoint([source, *source.parents]) and (old := self.record(name)):
-                self._remove(old, keep_masks=True)
+                self._remove(old, keep=True)
                 self._record_path(name).unlink()
         self._save("inputs", sources)
 
@@ -106,17 +104,19 @@ class OutputFolder:
             shutil.rmtree(staged, ignore_errors=True)
 
     def install(self, record: Record, staged: Path) -> None:
-        """Replace all that the folder holds for one photograph with the files in ``staged``."""
+        """Replace all that the folder holds for one photograph with the files in ``staged``.
+
+        Earlier results go to `earlier`, all together, unless the new ones repeat them exactly.
+        """
         files, path = _digests_under(staged), self._record_path(record.row["file"])
+        record = replace(record, files=files)
         if old := Record.read(path):
-            if old.files or old.row != record.row:
+            if is_lost := not record.repeats(old):
                 self._withdraw_summaries()  # They would contradict the new masks.
-            namesake = old.source != record.source and old.photograph != record.photograph
-            # A failure, as from a mistyped option, has nothing to put in their place.
-            self._remove(old, keep_masks=namesake or not files)
+            self._remove(old, keep=is_lost)
         for name in files:
             self._set_aside(name)
-        replace(record, files=files).write(staged / path.name)
+        record.write(staged / path.name)
         _move(staged / path.name, path)
         for name in files:
             _move(staged / name, self.path / name)
@@ -124,7 +124,8 @@ class OutputFolder:
     def publish(self, staged: Path) -> None:
         """Replace the tables and the report with those in ``staged``."""
         self._check_summaries()  # again, since the run may have taken hours
-        self._withdraw_summaries()
+        for name in layout.SUMMARIES:  # Any that are still here list nothing that the new lack.
+            (self.path / name).unlink(missing_ok=True)
         self._save("summaries", _digests_under(staged))
         for name in layout.SUMMARIES:
             _move(staged / name, self.path / name)
@@ -150,13 +151,12 @@ class OutputFolder:
     def _withdraw_summaries(self) -> None:
         for name, digest in self._load("summaries").items():
             if self._digest(name) == digest:
-                (self.path / name).unlink(missing_ok=True)
+                self._set_aside(name)
 
-    def _remove(self, record: Record, keep_masks: bool) -> None:
+    def _remove(self, record: Record, keep: bool) -> None:
         for name, digest in record.files.items():
-            is_mask = name.startswith(f"{layout.IMAGES}/")
-            if is_mask and (keep_masks or self._digest(name) != digest):
-                self._set_aside(name)  # It may have been corrected by hand.
+            if keep or self._digest(name) != digest:  # It may have been corrected by hand.
+                self._set_aside(name)
             else:
                 (self.path / name).unlink(missing_ok=True)
         for folder in {(self.path / name).parent for name in record.files}:
@@ -165,7 +165,8 @@ class OutputFolder:
 
     def _set_aside(self, name: str) -> None:
         if (self.path / name).exists():
-            _move(self.path / name, self.earlier / name)
+            with suppress(FileNotFoundError):  # Another thread or rank moved a table first.
+                _move(self.path / name, self.earlier / name)
 
     def _digest(self, name: str) -> str | None:
         return digest_of(self.path / name)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from retina_monai.batch import layout
 from retina_monai.imaging import write
 from retina_monai.imaging.masks import LESION_COLOURS
+from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def write_outputs(root: Path, name: str, result: Result, options: OutputOptions)
     small = overlay.shrink(picture, overlay.OVERLAY_SIDE)
     outlines = {} if result.lesions is None else overlay.trace_lesions(result.lesions)
     drawn = overlay.draw_findings(small, shape, result.vessels, outlines, result.landmarks)
-    if result.status != "unsuitable":  # A bare overlay would look like a healthy eye.
+    if result.status != Status.UNSUITABLE:  # A bare overlay would look like a healthy eye.
         write.write_jpeg(images / "overlay.jpg", drawn)
     view.write_view(
         viewer,

@@ -3,10 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Each thread holds a photograph and its masks. The networks have threads of their own.
 _MOST_THREADS = 8
@@ -14,8 +10,7 @@ _MOST_THREADS = 8
 
 def default_threads() -> int:
     """A thread for each of this process's cores, and one to wait for the disk."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    share = (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+    share = (os.process_cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return min(max(share, 1) + 1, _MOST_THREADS)
 
 

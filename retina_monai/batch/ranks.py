@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar, cast
-
-T = TypeVar("T")
+from typing import Any, cast
 
 # A quick rank waits for the slowest. One that dies closes its socket, which ends the wait.
 _LONGEST_WAIT = timedelta(days=14)
@@ -24,14 +22,14 @@ class Ranks:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def share[T](self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.count]
 
-    def follow_leader(self, value: T | None) -> T:
+    def follow_leader[T](self, value: T | None) -> T:
         """Return the leader's ``value`` on every rank."""
         return cast(T, self.gather(value)[0])
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Wait for every rank, and return their values, the leader's first."""
         if self.count == 1:
             return [value]

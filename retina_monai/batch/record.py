@@ -8,9 +8,6 @@ from typing import Any
 
 from retina_monai.imaging.write import write_bytes
 
-FAILED = "failed"
-STATUSES = ("ok", "warning", "unsuitable", FAILED)
-
 
 @dataclass(frozen=True)
 class Record:
@@ -40,8 +37,19 @@ class Record:
         except FileNotFoundError, ValueError, TypeError:
             return None
 
+    def repeats(self, earlier: Record) -> bool:
+        """Whether this holds all of ``earlier``'s results, so that replacing it loses nothing."""
+        if not earlier.files:  # A failure has none.
+            return True
+        same_tables = _as_json([self.row, self.lesions]) == _as_json([earlier.row, earlier.lesions])
+        return same_tables and earlier.files.items() <= self.files.items()
+
     def write(self, path: Path) -> None:
-        write_bytes(path, json.dumps(vars(self), default=lambda scalar: scalar.item()).encode())
+        write_bytes(path, _as_json(vars(self)).encode())
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, default=lambda scalar: scalar.item())
 
 
 def digest_of(path: Path) -> str | None:

@@ -16,9 +16,10 @@ from retina_monai.batch.inputs import Input, as_text, find_inputs, with_distinct
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.pool import default_threads, map_unordered
 from retina_monai.batch.ranks import Ranks, joined_ranks
-from retina_monai.batch.record import FAILED
 from retina_monai.batch.summary import describe_run, write_summaries
 from retina_monai.batch.worker import Worker
+from retina_monai.errors import printable
+from retina_monai.imaging.quality import Status
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Segmenter
@@ -55,11 +56,11 @@ class Summary:
         if self.passed_over:
             lines.append(f"Passed over, as not photographs: {self.passed_over}.")
         if self.earlier:
-            lines.append(f"Edited masks, or results not made again, moved to {self.earlier}")
+            lines.append(f"Results that this run would have lost were moved to {self.earlier}")
         if self.demo:
             lines.append("DEMO WEIGHTS: these results say nothing about a real eye.")
         lines.append(f"Report: {self.report.absolute()}")
-        return as_text("\n".join(lines))
+        return "\n".join(printable(as_text(line)) for line in lines)
 
 
 def segment_folders(
@@ -122,7 +123,8 @@ def _work_through(worker: Worker, photographs: Sequence[Input], ranks: Ranks) ->
         for outcome in map_unordered(worker, photographs, default_threads()):
             tally[outcome.status] += 1
             tally[_REUSED] += outcome.reused
-            if outcome.status == FAILED:
-                progress.write(f"Failed: {outcome.name!r}: {outcome.message}", file=sys.stderr)
+            if outcome.status == Status.FAILED:
+                line = printable(f"Failed: '{outcome.name}': {outcome.message}")
+                progress.write(line, file=sys.stderr)
             progress.update()
     return tally

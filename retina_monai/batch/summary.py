@@ -16,8 +16,9 @@ from retina_monai.batch import layout
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Inputs
 from retina_monai.batch.outputs import OutputOptions
-from retina_monai.batch.record import STATUSES, Record
+from retina_monai.batch.record import Record
 from retina_monai.errors import InputError
+from retina_monai.imaging.quality import Status
 from retina_monai.imaging.write import write_bytes
 from retina_monai.measurements import LESION_COLUMNS
 from retina_monai.report.page import write_page
@@ -46,7 +47,7 @@ def describe_run(
         },
         "models": models,
         "settings": settings | asdict(options),
-        "photographs": {status: statuses[status] for status in STATUSES},
+        "photographs": {status.value: statuses[status] for status in Status},
         "passed_over": inputs.passed_over,
     }
 

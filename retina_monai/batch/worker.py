@@ -12,9 +12,10 @@ from retina_monai import __version__
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Input, as_text
 from retina_monai.batch.outputs import OutputOptions, write_outputs
-from retina_monai.batch.record import FAILED, Record, digest_of
+from retina_monai.batch.record import Record, digest_of
 from retina_monai.batch.summary import without_folders
-from retina_monai.errors import InputError
+from retina_monai.errors import InputError, printable
+from retina_monai.imaging.quality import Status
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Segmenter
@@ -55,8 +56,8 @@ class Worker:
             if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
                 raise
             logger.debug("%s failed", photograph.name, exc_info=True)
-            message = _explain(error).replace(as_text(photograph.source), photograph.name)
-            record = replace(record, row={**record.row, "status": FAILED, "message": message})
+            failure = {"status": Status.FAILED, "message": _explain(error, photograph)}
+            record = replace(record, row=record.row | failure)
             with self._folder.staging() as nothing:
                 self._folder.install(record, nothing)
         return Outcome(photograph.name, record.row["status"], record.row["message"], False)
@@ -64,7 +65,7 @@ class Worker:
     def _is_current(self, record: Record, digest: str | None) -> bool:
         return (
             (record.photograph, record.recipe) == (digest, self._recipe)
-            and record.row["status"] != FAILED  # The cause may have passed.
+            and record.row["status"] != Status.FAILED  # The cause may have passed.
             and self._folder.is_intact(record)
         )
 
@@ -96,11 +97,16 @@ def _why_unreadable(path: Path) -> str:
     return "no permission, or a faulty disk" if path.is_file() else "not a regular file"
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, photograph: Input) -> str:
+    """A line for ``results.csv``, which gets passed on and so must not say where files lie."""
     if isinstance(error, InputError):
         message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "There was not enough memory. Free some, and run the command again."
     elif isinstance(error, OSError) and error.strerror:
         message = f"{error.strerror}."
     else:
-        message = f"Unexpected {type(error).__name__}: {error}"
-    return " ".join(as_text(message).split("\n"))
+        message = f"Unexpected {type(error).__name__}: {error}".removesuffix(": ")
+    for spelling in (photograph.source, repr(photograph.source)[1:-1]):
+        message = message.replace(spelling, photograph.name)
+    return printable(as_text(message).replace("\n", " "))

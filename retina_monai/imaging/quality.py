@@ -6,7 +6,7 @@ A network finds no lesions in a black frame either. These checks keep that from 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum, auto
 
 import numpy as np
 
@@ -22,11 +22,20 @@ SMALLEST_FIELD = 200
 _EVERYTHING = frozenset({VESSELS, *LESIONS})
 
 
+class Status(StrEnum):
+    """How far a photograph's results can be trusted. Only a batch has failed ones."""
+
+    OK = auto()
+    WARNING = auto()
+    UNSUITABLE = auto()
+    FAILED = auto()
+
+
 @dataclass(frozen=True)
 class Assessment:
     """A status, its reason, and the classes whose measurements must be left blank."""
 
-    status: Literal["ok", "warning", "unsuitable"]
+    status: Status
     message: str = ""
     unreliable: frozenset[str] = frozenset()
 
@@ -35,13 +44,13 @@ def assess(pixels: np.ndarray, field: Field) -> Assessment:
     """Judge an RGB uint8 picture. ``docs/inputs.md`` lists the checks and how they were tried."""
     look = measure_appearance(pixels, field)
     if look is None:
-        return Assessment("unsuitable", "no field of view was found", _EVERYTHING)
+        return Assessment(Status.UNSUITABLE, "no field of view was found", _EVERYTHING)
     if reason := _reason_to_refuse(look, field):
-        return Assessment("unsuitable", reason, _EVERYTHING)
+        return Assessment(Status.UNSUITABLE, reason, _EVERYTHING)
     doubts = dict(_doubts(look, field))
     if not doubts:
-        return Assessment("ok")
-    return Assessment("warning", "; ".join(doubts), frozenset().union(*doubts.values()))
+        return Assessment(Status.OK)
+    return Assessment(Status.WARNING, "; ".join(doubts), frozenset().union(*doubts.values()))
 
 
 def _reason_to_refuse(look: Appearance, field: Field) -> str | None:

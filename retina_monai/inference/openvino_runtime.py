@@ -12,6 +12,11 @@ from retina_monai.inference.openvino_graph import openvino, read_graph
 #: shapes. Each costs RTNet about 200 MB, so further shapes share one graph that takes any.
 FIXED_GRAPHS = 2
 
+# OpenVINO's bindings set up C++ statics on first use, and let go of the GIL while they do. A second
+# thread then waits for the static while holding the GIL, which the first needs back: a deadlock.
+# The statics belong to the process, so all runtimes take turns at whatever they do the first time.
+_FIRST_USE = threading.Lock()
+
 
 class OpenVinoRuntime:
     """Turns a prepared picture into probabilities.
@@ -21,12 +26,13 @@ class OpenVinoRuntime:
     """
 
     def __init__(self, weights: Path) -> None:
-        self._graph = read_graph(weights)
-        self._core = openvino.Core()
-        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
-        if int8.is_native() and (ranges := int8.stored_ranges(self._graph)):
-            int8.quantise(self._graph, ranges)
-            precision = f"int8 and {precision}"
+        with _FIRST_USE:
+            self._graph = read_graph(weights)
+            self._core = openvino.Core()
+            precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+            if int8.is_native() and (ranges := int8.stored_ranges(self._graph)):
+                int8.quantise(self._graph, ranges)
+                precision = f"int8 and {precision}"
         self.name = f"openvino cpu {precision}"
         # Pinned threads could not move aside for those that read, measure and write.
         self._settings = {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
@@ -35,15 +41,23 @@ class OpenVinoRuntime:
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
         with self._lock:
-            request = self._compiled_for(picture.shape).create_infer_request()
-        return request.infer([picture[None]], share_inputs=True, share_outputs=True)[0][0]
+            is_fixed = picture.shape in self._compiled or len(self._compiled) < FIXED_GRAPHS
+            shape = picture.shape if is_fixed else None
+            if shape not in self._compiled:
+                with _FIRST_USE:
+                    compiled = self._compile(shape)
+                    maps = _infer(compiled.create_infer_request(), picture)
+                self._compiled[shape] = compiled
+                return maps
+            request = self._compiled[shape].create_infer_request()
+        return _infer(request, picture)
 
-    def _compiled_for(self, shape: tuple[int, ...]) -> openvino.CompiledModel:
-        is_fixed = shape in self._compiled or len(self._compiled) < FIXED_GRAPHS
-        key = shape if is_fixed else None
-        if key not in self._compiled:
-            graph = self._graph.clone()
-            if is_fixed:
-                graph.reshape([1, *shape])
-            self._compiled[key] = self._core.compile_model(graph, "CPU", self._settings)
-        return self._compiled[key]
+    def _compile(self, shape: tuple[int, ...] | None) -> openvino.CompiledModel:
+        graph = self._graph.clone()
+        if shape is not None:
+            graph.reshape([1, *shape])
+        return self._core.compile_model(graph, "CPU", self._settings)
+
+
+def _infer(request: openvino.InferRequest, picture: np.ndarray) -> np.ndarray:
+    return request.infer([picture[None]], share_inputs=True, share_outputs=True)[0][0]

@@ -11,7 +11,7 @@ import numpy as np
 from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import Field, find_field
-from retina_monai.imaging.quality import assess
+from retina_monai.imaging.quality import Status, assess
 from retina_monai.imaging.read import Photograph, PhotographSource, as_photograph
 from retina_monai.inference.model import Model
 from retina_monai.inference.prediction import Prediction
@@ -39,7 +39,7 @@ class Result:
         lesion_table: the rows of ``lesions.csv``.
     """
 
-    status: str
+    status: Status
     message: str
     photograph: Photograph = dataclasses.field(repr=False)
     field: Field = dataclasses.field(repr=False)
@@ -125,11 +125,11 @@ class Segmenter:
         photograph = as_photograph(source)
         field = find_field(photograph.pixels)
         assessment = assess(photograph.pixels, field)
-        if assessment.status == "unsuitable":
+        if assessment.status == Status.UNSUITABLE:
             blanks = dict.fromkeys(self.columns)
-            return Result("unsuitable", assessment.message, photograph, field, blanks)
+            return Result(Status.UNSUITABLE, assessment.message, photograph, field, blanks)
 
-        warnings = [assessment.message] if assessment.status == "warning" else []
+        warnings = [assessment.message] if assessment.status == Status.WARNING else []
         if any(model.spec.demo for model in self.models.values()):
             warnings.append("demo weights: the findings mean nothing")
         if self.pixel_size_um is not None:
@@ -167,7 +167,7 @@ class Segmenter:
             unreliable=unreliable,
         )
         return Result(
-            status="warning" if warnings else "ok",
+            status=Status.WARNING if warnings else Status.OK,
             message="; ".join(filter(None, [*warnings, landmarks.message if landmarks else ""])),
             photograph=photograph,
             field=field,

@@ -17,9 +17,9 @@ from retina_monai.batch.pool import map_unordered
 
 
 def contents(folder):
-    """What a user sees, less the two files that hold the time."""
+    """What a user sees, less earlier results and the two files that hold the time."""
     files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
-    skipped = (".retina-monai", "run.json", "report.html")
+    skipped = (".retina-monai", "earlier-", "run.json", "report.html")
     return {name: p.read_bytes() for name, p in files.items() if not name.startswith(skipped)}
 
 
@@ -68,6 +68,39 @@ def test_nothing_is_left_of_an_earlier_setting(segment, photographs, out, tmp_pa
     segment(photographs)
     segment(photographs, out=tmp_path / "fresh")
     assert contents(out) == contents(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize(
+    "option", ["--models=landmarks", "--models=lesions", "--format=nifti", "--pixel-size-um=90"]
+)
+def test_a_rerun_keeps_what_it_does_not_make_again(segment, photographs, out, option):
+    segment(photographs, "--probabilities")
+    first, run = contents(out), (out / "run.json").read_bytes()
+    segment(photographs, option)
+    (earlier,) = out.glob("earlier-*")
+    assert contents(earlier) == first
+    assert (earlier / "run.json").read_bytes() == run
+    assert (earlier / "report.html").exists()
+
+
+def test_an_upgrade_keeps_the_results_that_it_changes(segment, photographs, out, monkeypatch):
+    segment(photographs)
+    first = contents(out)
+    monkeypatch.setattr("retina_monai.batch.worker.__version__", "99")
+    monkeypatch.setitem(stand_in.LESION_BLUES, "ma", 99)
+    segment(photographs)
+    (earlier,) = out.glob("earlier-*")
+    assert contents(out) | contents(earlier) == first
+    assert not (earlier / "images/sub").exists()
+
+
+def test_a_rerun_that_only_adds_moves_nothing(segment, photographs, out):
+    (photographs / "c.png").touch()
+    segment(photographs)
+    paint(photographs / "c.png", se=1)
+    paint(photographs / "d.png")
+    segment(photographs, "--probabilities")
+    assert not list(out.glob("earlier-*"))
 
 
 def test_a_photograph_that_now_fails_has_its_masks_set_aside(segment, photographs, out, results):
@@ -166,6 +199,8 @@ def test_a_disk_that_fills_at_any_step_stops_the_run_and_spoils_nothing(
         assert code == 3
         assert "No space left" in capsys.readouterr().err
         left = contents(out).items()
+        kept = [contents(earlier).items() for earlier in out.glob("earlier-*")]
+        assert old.items() <= set(left).union(*kept)
         assert left <= old.items() or left <= new.items()
         assert segment(photograph) == 0
         assert contents(out) == new

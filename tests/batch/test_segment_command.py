@@ -92,6 +92,26 @@ def test_any_trouble_with_one_file_is_a_failed_row(segment, photographs, results
     assert rows["damaged.jpg"]["ma_count"] == ""
 
 
+@pytest.mark.parametrize("name", ["\x1b[2J.jpg", "two\nlines.jpg", "it's\\\u202e.jpg"])
+@pytest.mark.parametrize("content", [b"", b"not a picture", b"\xff\xd8 and no more"])
+def test_a_failed_files_name_is_harmless_and_its_folder_unsaid(
+    segment, tmp_path, results, capsys, name, content
+):
+    (folder := tmp_path / ("Roe, Jane " * 12)).mkdir()
+    (folder / name).write_bytes(content)
+    assert segment(folder) == 1
+    assert tmp_path.parts[1] not in results()[name]["message"]
+    assert segment(folder, out=folder / name) == 2
+    lines = capsys.readouterr().err.replace("\r", "").split("\n")
+    assert all(line.isprintable() for line in lines)
+
+
+def test_running_out_of_memory_is_said_in_words(segment, photographs, results, monkeypatch):
+    monkeypatch.setattr(StandIn, "before", lambda *_: bytearray(2**62))
+    assert segment(photographs) == 1
+    assert results()["a.png"]["message"].startswith("There was not enough memory.")
+
+
 def test_no_identity_from_exif_reaches_any_output(segment, photographs, out):
     exif = Image.Exif()
     exif[0x010E] = exif[0x013B] = "Jane Roe"  # description and artist

@@ -1,3 +1,7 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import numpy as np
 
 from retina_monai.inference.openvino_graph import openvino
@@ -21,3 +25,22 @@ def test_a_mix_of_cameras_compiles_few_graphs_and_changes_no_answer(monkeypatch)
     assert len(compilations) == FIXED_GRAPHS + 1
     assert [answer.shape[1:] for answer in answers] == [p.shape[:2] for p in pictures * 2]
     np.testing.assert_allclose(answers[-1], alone, atol=0.02)
+
+
+def test_threads_never_make_their_first_inference_together(monkeypatch):
+    weights = bundle_folder(SHIPPED["vessels"]) / ONNX_WEIGHTS
+    one, other = OpenVinoRuntime(weights), OpenVinoRuntime(weights)
+    company, events, infer = threading.Barrier(2, timeout=1), [], openvino.InferRequest.infer
+
+    def wait_for_company(*arguments, **options):
+        events.append("start")
+        with suppress(threading.BrokenBarrierError):
+            company.wait()
+        answer = infer(*arguments, **options)
+        events.append("end")
+        return answer
+
+    monkeypatch.setattr(openvino.InferRequest, "infer", wait_for_company)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda runtime: runtime(np.zeros((32, 32, 3), np.uint8)), [one, one, other]))
+    assert events[:2] == ["start", "end"]
