@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.tables import Table
-
-Observation = TypeVar("Observation")
 
 #: One photograph's own figures, by column of ``photographs.csv``.
 Figures = dict[str, Any]
