@@ -123,6 +123,26 @@ def write_stare(folder):
     return folder
 
 
+def write_flat_stare(folder):
+    """The three archives, unpacked into one folder."""
+    for part in list(write_stare(folder).iterdir()):
+        for path in list(part.iterdir()):
+            path.move_into(folder)
+        part.rmdir()
+    return folder
+
+
+def write_fives(folder):
+    root = folder / "FIVES A Fundus Image Dataset for AI-based Vessel Segmentation"
+    for split, kinds, first_seed in (("train", "ADGN", 0), ("test", "ADGN", 10)):
+        for number, kind in enumerate(kinds, start=1):
+            pixels, masks = eye(first_seed + number)
+            save(root / split / "Original" / f"{number}_{kind}.png", pixels)
+            save(root / split / "Ground truth" / f"{number}_{kind}.png", masks["vessels"], "RGB")
+    (root / "train/Original/Thumbs.db").write_bytes(b"thumbnails")
+    return folder
+
+
 def write_chase(folder):
     for child in (1, 2, 5, 11):
         for offset, side in enumerate("LR"):
@@ -171,7 +191,7 @@ LESION_LAYOUTS = (write_idrid, write_ddr, write_plain_lesions)
 VESSEL_LAYOUTS = (write_drive, write_stare, write_chase, write_hrf, write_plain_vessels)
 
 
-def save_dicom(path, pixels, colour="RGB", jpeg=None, **tags):
+def save_dicom(path, pixels, colour="RGB", jpeg=None, syntax=pydicom.uid.JPEGBaseline8Bit, **tags):
     """``jpeg`` is the encoded file that takes the place of the pixels."""
     dataset = pydicom.Dataset()
     dataset.SOPClassUID = pydicom.uid.OphthalmicPhotography8BitImageStorage
@@ -181,7 +201,7 @@ def save_dicom(path, pixels, colour="RGB", jpeg=None, **tags):
     dataset.set_pixel_data(pixels, "RGB", 8)
     dataset.PhotometricInterpretation = colour
     if jpeg:
-        dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGBaseline8Bit
+        dataset.file_meta.TransferSyntaxUID = syntax
         dataset.PixelData = encapsulate([jpeg])
         dataset["PixelData"].VR = "OB"
     dataset.update(tags)

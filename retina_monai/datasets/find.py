@@ -9,6 +9,7 @@ from retina_monai.datasets.chase import read_chase
 from retina_monai.datasets.ddr import read_ddr
 from retina_monai.datasets.drive import read_drive
 from retina_monai.datasets.files import subfolders
+from retina_monai.datasets.fives import read_fives
 from retina_monai.datasets.graded import read_graded
 from retina_monai.datasets.hrf import read_hrf
 from retina_monai.datasets.idrid import read_idrid
@@ -19,7 +20,7 @@ from retina_monai.errors import InputError
 
 # Each returns no records for a folder that is not in its layout.
 _READERS = (
-    *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf),
+    *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf, read_fives),
     *(read_plain, read_graded),
 )
 # Archives unpack into a folder of their own, and IDRiD's and DDR's have another inside.
@@ -58,7 +59,7 @@ def _records_of(folder: Path) -> list[Record]:
     if not sets:
         raise InputError(
             f"'{folder}' is in no known layout. Expected photographs in 'images' and their masks "
-            "in 'masks', or IDRiD, DDR, DRIVE, STARE, CHASE_DB1 or HRF as published."
+            "in 'masks', or IDRiD, DDR, DRIVE, STARE, CHASE_DB1, HRF or FIVES as published."
         )
     if len(sets) > 1:
         names = ", ".join(f"'{path.relative_to(folder)}'" for path in sets)

@@ -15,17 +15,21 @@ _NUMBERS: dict[Split, tuple[int, ...]] = {
 
 
 def read_stare(folder: Path) -> list[Record]:
+    # The archives hold no folders, so they may all have been unpacked into this one.
+    images = _own_folder(folder, "stare-images")
+    if images == folder and not any(_own_folder(folder, "labels-ah").glob("im*.ah.ppm*")):
+        return []
     return [
         _record(folder, f"im{number:04}", split, image)
         for split, numbers in _NUMBERS.items()
         for number in numbers
-        if (image := _plain_or_gzipped(folder / "stare-images" / f"im{number:04}.ppm")).is_file()
+        if (image := _plain_or_gzipped(images / f"im{number:04}.ppm")).is_file()
     ]
 
 
 def _record(folder: Path, name: str, split: Split, image: Path) -> Record:
-    first = required_mask(_plain_or_gzipped(folder / "labels-ah" / f"{name}.ah.ppm"), image)
-    second = optional_mask(_plain_or_gzipped(folder / "labels-vk" / f"{name}.vk.ppm"))
+    first = required_mask(_labels(folder, name, "ah"), image)
+    second = optional_mask(_labels(folder, name, "vk"))
     return Record(
         name=name,
         source="STARE",
@@ -34,6 +38,14 @@ def _record(folder: Path, name: str, split: Split, image: Path) -> Record:
         masks={VESSELS: MaskSource(first)},
         second_observer=MaskSource(second) if second else None,
     )
+
+
+def _labels(folder: Path, name: str, observer: str) -> Path:
+    return _plain_or_gzipped(_own_folder(folder, f"labels-{observer}") / f"{name}.{observer}.ppm")
+
+
+def _own_folder(folder: Path, archive: str) -> Path:
+    return folder / archive if (folder / archive).is_dir() else folder
 
 
 def _plain_or_gzipped(path: Path) -> Path:

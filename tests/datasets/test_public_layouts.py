@@ -28,6 +28,8 @@ def splits(records):
         (layouts.write_ddr, "DDR", LESIONS, (3, 1, 1), "007-0003-100", 3),
         (layouts.write_drive, "DRIVE", VESSELS, (3, 1, 2), "01_test", 1),
         (layouts.write_stare, "STARE", VESSELS, (3, 1, 2), "im0324", 324),
+        (layouts.write_flat_stare, "STARE", VESSELS, (3, 1, 2), "im0324", 324),
+        (layouts.write_fives, "FIVES", VESSELS, (3, 1, 4), "test/2_D", 12),
         (layouts.write_chase, "CHASE_DB1", VESSELS, (4, 2, 2), "Image_11R", 23),
         (layouts.write_hrf, "HRF", VESSELS, (3, 3, 3), "05_dr", 15),
         (layouts.write_plain_vessels, "set", VESSELS, (5, 1, 0), "eye2", 2),
@@ -78,13 +80,15 @@ def test_drive_without_test_labels_still_trains(tmp_path):
     [
         (layouts.write_drive, "22_manual1.gif"),
         (layouts.write_stare, "im0044.ah.ppm"),
+        (layouts.write_flat_stare, "im0044.ah.ppm"),
+        (layouts.write_fives, "3_G.png"),
         (layouts.write_chase, "Image_02L_1stHO.png"),
         (layouts.write_hrf, "01_g.tif"),
         (layouts.write_ddr, "007-0002-100.tif"),
     ],
 )
 def test_missing_mask_is_named(tmp_path, write, mask):
-    next(write(tmp_path).rglob(mask)).unlink()
+    min(write(tmp_path).rglob(mask)).unlink()
     with pytest.raises(InputError, match=f"is missing.*{mask}"):
         find_records(tmp_path, [])
 
