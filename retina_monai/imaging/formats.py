@@ -1,24 +1,24 @@
 """What a file holds, judged by its first bytes: extensions are too often wrong or missing."""
 
-import gzip
-import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal, cast
+from typing import BinaryIO, Literal
 
 from retina_monai.errors import InputError
+from retina_monai.imaging.unpacking import gunzipped
 
-Format = Literal["picture", "dicom", "nifti", "nrrd"]
+type Format = Literal["picture", "dicom", "nifti", "nrrd"]
 
 #: Larger images are refused from their header, before any memory is spent on them.
 MAX_PIXELS = 200_000_000
 
-
-class _Unzipped(gzip.GzipFile):
-    def fileno(self) -> int:
-        # Pillow would take the compressed file's length and bytes for the picture's.
-        raise io.UnsupportedOperation("fileno")
+# Without its preamble, DICOM begins with an early element of the group 0002 or 0008.
+_BARE_DICOM = re.compile(
+    rb"DICM\x02\0|[\x02\x08]\0[\0-\x20]\0(UL|OB|UI|CS|DA|TM|.\0\0\0)|\0\x08\0[\0-\x20](UL|UI|CS)",
+    re.DOTALL,
+)
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def open_image_file(path: str | Path) -> Iterator[tuple[BinaryIO, Format]]:
             if not start:
                 raise InputError("the file is empty")
             raw.seek(0)
-            file = cast(BinaryIO, _Unzipped(fileobj=raw)) if start == b"\x1f\x8b" else raw
+            file = gunzipped(raw) if start == b"\x1f\x8b" else raw
             yield file, _format(file)
     except MemoryError:
         raise
@@ -51,7 +51,7 @@ def checked_size(height: int, width: int) -> tuple[int, int]:
 def _format(file: BinaryIO) -> Format:
     head = file.read(348)
     file.seek(0)
-    if head[128:132] == b"DICM":
+    if head[128:132] == b"DICM" or _BARE_DICOM.match(head):
         return "dicom"
     if head[344:] == b"n+1\0":
         return "nifti"

@@ -1,5 +1,6 @@
 """Everyday image formats. Pillow reads the headers; the decoder is the one that does it best."""
 
+import math
 import re
 import struct
 import warnings
@@ -10,11 +11,17 @@ import cv2
 import numpy as np
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH, TiffImageFile
 
 from retina_monai.errors import InputError
 from retina_monai.imaging.formats import MAX_PIXELS, checked_size
+from retina_monai.imaging.unpacking import MAX_PIXEL_BYTES, expect_pixels
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
+# 16-bit RGBA.
+_MOST_BYTES_PER_PIXEL = 8
+# A TIFF's tile is decoded whole, even where it is far larger than its image.
+_LARGEST_USUAL_TILE = 4096
 
 # libjpeg's complaints that mean lost pixels, and the one that may.
 _JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST", re.IGNORECASE)
@@ -35,7 +42,12 @@ def open_picture(file: BinaryIO) -> Image.Image:
         raise InputError(
             "it is damaged, or not a JPEG, PNG, TIFF, BMP, PPM, GIF, WebP, NIfTI or DICOM file"
         ) from None
-    checked_size(image.height, image.width)
+    height, width = checked_size(image.height, image.width)
+    if isinstance(image, TiffImageFile):
+        tile = math.prod(image.tag_v2.get(tag, 1) for tag in (TILEWIDTH, TILELENGTH))
+        if tile > max(2 * height * width, _LARGEST_USUAL_TILE**2):
+            raise InputError("its tiles are far larger than its image")
+    expect_pixels(file, min(height * width * _MOST_BYTES_PER_PIXEL, MAX_PIXEL_BYTES))
     return image
 
 
@@ -51,7 +63,7 @@ def read_picture(file: BinaryIO) -> np.ndarray:
     """Upright grey or RGB pixels, at the file's own depth. Of several frames, the first."""
     image = open_picture(file)
     if image.format in ("JPEG", "MPO") and image.mode == "RGB":
-        return _upright(_decode_jpeg(image, _content(file)), _orientation(image))
+        return _upright(decode_jpeg(image, _content(file)), _orientation(image))
     if _is_deep_colour(image):
         return _decode_deep_colour(image, _content(file))
     return picture_pixels(image)
@@ -93,14 +105,14 @@ def _content(file: BinaryIO) -> bytes:
     return file.read()
 
 
-def _decode_jpeg(image: Image.Image, content: bytes) -> np.ndarray:
+def decode_jpeg(image: Image.Image, content: bytes) -> np.ndarray:
     """OpenCV and Pillow paint what a damaged JPEG has lost in grey; simplejpeg says so."""
     try:
         return simplejpeg.decode_jpeg(content, strict=True)
     except ValueError as complaint:
         if _means_damage(str(complaint), image, content):
             raise
-    return np.array(image)
+    return np.array(image.convert("RGB"))
 
 
 def _means_damage(complaint: str, image: Image.Image, content: bytes) -> bool:
@@ -131,7 +143,8 @@ def _decode_deep_colour(image: Image.Image, content: bytes) -> np.ndarray:
     if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
         import tifffile  # OpenCV scrambles channels that are stored one after another
 
-        return _upright(np.dstack(list(tifffile.imread(BytesIO(content)))), _orientation(image))
+        planes = tifffile.imread(BytesIO(content), key=0)
+        return _upright(np.dstack(list(planes)), _orientation(image))
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if pixels is None:
         raise ValueError("its pixels cannot be decoded")
