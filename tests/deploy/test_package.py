@@ -62,7 +62,7 @@ def test_an_installation_segments_exports_and_trains(source, tmp_path):
     clone = tmp_path / "clone"
     for name in ("retina_monai", "bundles"):
         shutil.copytree(REPOSITORY / name, clone / name, ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("setup.cfg", "pyproject.toml", "README.md", ".gitignore"):
+    for name in ("setup.cfg", "setup.py", "pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(REPOSITORY / name, clone)
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
     if source == "wheel":
