@@ -15,13 +15,14 @@ from retina_monai.datasets.hrf import read_hrf
 from retina_monai.datasets.idrid import read_idrid
 from retina_monai.datasets.plain import read_plain
 from retina_monai.datasets.record import Record
+from retina_monai.datasets.rfmid import read_rfmid
 from retina_monai.datasets.stare import read_stare
 from retina_monai.errors import InputError
 
 # Each returns no records for a folder that is not in its layout.
 _READERS = (
     *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf, read_fives),
-    *(read_plain, read_graded),
+    *(read_plain, read_graded, read_rfmid),
 )
 # Archives unpack into a folder of their own, and IDRiD's and DDR's have another inside.
 _WRAPPERS = 2

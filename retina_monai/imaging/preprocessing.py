@@ -31,7 +31,7 @@ class Preprocessing:
 
     Args:
         diameter: width of the field on the network's grid, in pixels.
-        enhancement: ``"clahe"``, ``"flatten"`` or ``"none"``.
+        enhancement: ``"clahe"``, ``"flatten"``, ``"standardise"`` or ``"none"``.
     """
 
     diameter: int

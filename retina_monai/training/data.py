@@ -42,11 +42,11 @@ class TrainingData:
         named = folders if isinstance(folders, list | tuple) else [folders]
         if isinstance(classes, str):
             raise InputError(f"classes must be a list such as \"['{classes}']\", got {classes!r}.")
-        records = find_records(list(map(str, named)), classes)
+        records = find_records(list(map(str, named)), () if unlabelled else classes)
         self.folders = [Path(str(folder)).expanduser().absolute() for folder in named]
-        learnt = find_records(list(map(str, named)), ()) if unlabelled else records
-        self.training = [record for record in learnt if record.split == "train"]
-        self.validation = [record for record in records if record.split == "validation"]
+        self.training = [record for record in records if record.split == "train"]
+        labelled = (record for record in records if record.classes & set(classes))
+        self.validation = [record for record in labelled if record.split == "validation"]
         self.demo = all(record.source == DEMO for record in records)
         if not self.training or not self.validation:
             raise InputError(

@@ -6,14 +6,22 @@ Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, wi
 
 from retina_monai.transforms.camera import RandCamerad
 from retina_monai.transforms.crop import RandWarpedCropd
+from retina_monai.transforms.distractors import RandDistractorsd
 from retina_monai.transforms.load import LoadRecordd
 from retina_monai.transforms.network_input import ToNetworkInputd
+from retina_monai.transforms.recapture import RandRecaptured
+from retina_monai.transforms.rim import RandRimd
 from retina_monai.transforms.stretch import RandStretchHistogramd
+from retina_monai.transforms.transplant import RandTransplantd
 
 __all__ = [
     "LoadRecordd",
     "RandCamerad",
+    "RandDistractorsd",
+    "RandRecaptured",
+    "RandRimd",
     "RandStretchHistogramd",
+    "RandTransplantd",
     "RandWarpedCropd",
     "ToNetworkInputd",
 ]

@@ -31,7 +31,8 @@ class LoadRecordd(Transform):
     """Read ``data["record"]`` onto the network's grid. This is the step that is cached.
 
     The result holds ``image``; ``label``, each class's share of each pixel from 0 to 255;
-    ``known``, whether anyone labelled each class; and ``anchors``, points (x, y) on each class.
+    ``known``, whether anyone labelled each class; ``drawn``, whether people marked anything;
+    ``healthy``, whether they found every class absent; and ``anchors``, points on each class.
 
     Args:
         classes: the label's channels.
@@ -64,6 +65,8 @@ class LoadRecordd(Transform):
         channels = [_draw(record, name, grid) for name in self.classes]
         known = [name in record.classes for name in self.classes]
         anchors = [_anchors(channel) for channel in channels]
+        drawn = any(map(len, anchors))
+        healthy = all(known) and not drawn
         if self.teacher is not None and record.split == "train" and not all(map(len, anchors)):
             taught = self.teacher.label(pixels, grid, averaged=not all(known))
             if not set(taught) & set(self.classes):
@@ -74,15 +77,18 @@ class LoadRecordd(Transform):
                     if not known[index]:
                         channels[index], known[index] = taught[name], True
         if self.vessel_labeller is not None:
-            drawn = VESSELS in record.masks
             channels.append(
-                _draw(record, VESSELS, grid) if drawn else self.vessel_labeller(pixels, grid)
+                _draw(record, VESSELS, grid)
+                if VESSELS in record.masks
+                else self.vessel_labeller(pixels, grid)
             )
             known.append(True)
         return {
             "image": image,
             "label": np.stack(channels) * grid.inside,
             "known": np.array(known),
+            "drawn": drawn,
+            "healthy": healthy,
             "anchors": [points for points in anchors if len(points)],
         }
 
