@@ -135,8 +135,8 @@ class Tally:
                 f"{np.median(of):g}/{np.percentile(of, 90):.1f}/{of.mean():.1f}"
                 for of in counts.sum(axis=1).T
             ]
-            kinds = counts[..., PEAKS.index(0.85)].mean(axis=0).round(1)
-            lines.append(_line(group, cells, f"median/90th/mean; by kind at 0.85 {kinds}"))
+            means = counts[..., PEAKS.index(0.85)].mean(axis=0).round(1)
+            lines.append(_line(group, cells, f"median/90th/mean; by kind at 0.85 {means}"))
         for group, eyes in self.lesions.items():
             kinds = [np.concatenate(kind) for kind in zip(*eyes, strict=True)]
             found = np.array([100 * _kept(kind) / len(kind) for kind in kinds])

@@ -105,7 +105,7 @@ def _strongest_centre(margin: np.ndarray) -> Point | None:
     count, blobs = cv2.connectedComponents((margin > 0).view(np.uint8))
     if count == 1:
         return None
-    strongest = 1 + np.bincount(blobs.ravel(), margin.ravel())[1:].argmax()
+    strongest = 1 + np.bincount(blobs.ravel().astype(np.intp), margin.ravel())[1:].argmax()
     ys, xs = np.nonzero(blobs == strongest)
     x, y = np.average([xs, ys], axis=1, weights=margin[ys, xs])
     return float(x), float(y)

@@ -1,6 +1,6 @@
 """Photograph a crop again, with a worse camera."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import cv2
@@ -34,7 +34,7 @@ class RandRecaptured(RandomizableTransform, MapTransform):
         keys: KeysCollection,
         label_key: str | None = None,
         classes: int = 0,
-        resolution: Sequence[float] = (0.55, 1.0),
+        resolution: tuple[float, float] = (0.55, 1.0),
         noise: float = 3.5,
         prob: float = 0.5,
     ) -> None:
@@ -88,11 +88,10 @@ class RandRecaptured(RandomizableTransform, MapTransform):
         if self.R.random() < 0.6:
             scale = self.R.uniform(*self.resolution)
             light = cv2.resize(light, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        grain = np.random.default_rng(self.R.randint(2**31)).standard_normal(
-            light.shape, np.float32
-        )
+        generator = np.random.default_rng(self.R.randint(2**31))
+        white = generator.standard_normal(light.shape, np.float32)
         # Demosaicing spreads noise over neighbouring pixels and between the channels.
-        grain = cv2.transform(grain, np.eye(3) + self.R.uniform(0, 0.6))
+        grain = cv2.transform(white, np.eye(3) + self.R.uniform(0, 0.6))
         grain = cv2.GaussianBlur(grain, (0, 0), self.R.uniform(0.3, 1.0))
         grain *= self.noise * self.R.random() ** 2 / grain.std()
         photograph = cv2.add(light, grain, dtype=cv2.CV_8U)

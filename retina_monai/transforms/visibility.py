@@ -15,7 +15,7 @@ def drop_erased(lesions: np.ndarray, before: np.ndarray, after: np.ndarray) -> N
         return
     count, regions = cv2.connectedComponents(lesions.any(axis=0).view(np.uint8))
     marked = regions > 0
-    ids = regions[marked]
+    ids = regions[marked].astype(np.intp)
     was, is_now = np.zeros((2, count), np.float32)
     np.maximum.at(was, ids, _contrast_to_noise(before)[marked])
     np.maximum.at(is_now, ids, _contrast_to_noise(after)[marked])
