@@ -12,9 +12,10 @@ import retina_monai
 PACKAGE = Path(retina_monai.__file__).parent
 #: A part may import from earlier rows only.
 LAYERS = [
-    ["errors"],
+    ["errors", "atomic", "ranks"],
     ["classes", "allocator", "shipped"],
     ["model_spec", "imaging"],
+    ["geometry"],
     ["networks", "datasets", "measurements"],
     ["transforms", "report", "inference"],
     ["batch"],

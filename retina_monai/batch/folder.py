@@ -18,11 +18,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from retina_monai.atomic import write_bytes
 from retina_monai.batch import layout
 from retina_monai.batch.inputs import Input
 from retina_monai.batch.record import Record, digest_of
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import write_bytes
 
 
 class OutputFolder:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from retina_monai.batch import layout
+from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.imaging import write
-from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from retina_monai.imaging.write import write_bytes
+from retina_monai.atomic import write_bytes
 
 
 @dataclass(frozen=True)

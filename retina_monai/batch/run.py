@@ -15,11 +15,11 @@ from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Input, as_text, find_inputs, with_distinct_names
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.pool import default_threads, map_unordered
-from retina_monai.batch.ranks import Ranks, joined_ranks
 from retina_monai.batch.summary import describe_run, write_summaries
 from retina_monai.batch.worker import Worker
 from retina_monai.errors import printable
 from retina_monai.imaging.quality import Status
+from retina_monai.ranks import Ranks, joined_ranks
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Segmenter

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from retina_monai import __version__
+from retina_monai.atomic import write_bytes
 from retina_monai.batch import layout
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Inputs
@@ -19,7 +20,6 @@ from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.record import Record
 from retina_monai.errors import InputError
 from retina_monai.imaging.quality import Status
-from retina_monai.imaging.write import write_bytes
 from retina_monai.measurements import LESION_COLUMNS
 from retina_monai.report.page import write_page
 from retina_monai.report.table import write_table

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import ImageColor
 
+from retina_monai.datasets.mask_files import Label, mask_content
 from retina_monai.datasets.mask_names import class_name
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import Label, mask_content
 
 KEY_FILE = "classes.json"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from retina_monai.datasets.mask_files import read_label_map, read_mask
 from retina_monai.datasets.record import MaskSource, Record
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import read_label_map, read_mask
 from retina_monai.imaging.read import photograph_size
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.files import pictures, pictures_below, subfolders
 from retina_monai.datasets.label_maps import are_lesion_maps, read_key
+from retina_monai.datasets.mask_files import Label
 from retina_monai.datasets.mask_names import LESION_MAP, UNNAMED, match_masks, without_extension
 from retina_monai.datasets.record import MaskSource, Record, Split
 from retina_monai.datasets.source import own_source
 from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import Label
 
 
 def read_plain(folder: Path) -> list[Record]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from retina_monai.imaging.masks import Label
+from retina_monai.datasets.mask_files import Label
 
 Split = Literal["train", "validation", "test"]
 

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from retina_monai.atomic import write_bytes
 from retina_monai.deploy.metadata import metadata, model_card
-from retina_monai.imaging.write import write_bytes
 from retina_monai.model_spec import FORMAT_VERSION, INFERENCE_CONFIG, ModelSpec
 
 TEMPLATES = Path(__file__).with_name("templates")

@@ -18,12 +18,12 @@ from retina_monai.classes import label_values
 from retina_monai.errors import InputError
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.field import find_field
+from retina_monai.imaging.prediction import Prediction
 from retina_monai.imaging.preprocessing import Preprocessing, normalised
 from retina_monai.imaging.quality import assess
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import predict_picture
 from retina_monai.inference.picture_network import activate, load_weights
-from retina_monai.inference.prediction import Prediction
 from retina_monai.model_spec import TORCH_WEIGHTS
 
 logger = logging.getLogger(__name__)

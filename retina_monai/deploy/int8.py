@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from retina_monai.atomic import write_bytes
 from retina_monai.datasets import Record
 from retina_monai.evaluation.calibrate import pooled_histograms
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import network_inputs
-from retina_monai.imaging.write import write_bytes
 from retina_monai.inference import int8
 from retina_monai.inference.model import Model
 from retina_monai.inference.openvino_graph import read_graph

@@ -9,7 +9,7 @@ import numpy as np
 from ignite.engine import Engine, Events
 
 from retina_monai.classes import LESION_NAMES, VESSELS, label_values, task_of
-from retina_monai.imaging.masks import LESION_COLOURS
+from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.imaging.write import write_label_map, write_mask
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 import torch
 
+from retina_monai.atomic import write_bytes
 from retina_monai.imaging.tiles import SIZE_MULTIPLE
-from retina_monai.imaging.write import write_bytes
 from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import ModelSpec
 

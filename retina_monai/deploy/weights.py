@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from retina_monai.atomic import write_bytes
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import write_bytes
 from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS
 
 

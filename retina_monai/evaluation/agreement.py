@@ -10,8 +10,8 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ratio
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
+from retina_monai.geometry.units import Row
 from retina_monai.measurements import measure
-from retina_monai.measurements.units import Row
 
 COMPARED = (
     "lesion_burden",

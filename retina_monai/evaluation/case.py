@@ -7,9 +7,9 @@ import numpy as np
 from retina_monai.classes import LANDMARKS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
+from retina_monai.datasets.mask_files import read_mask
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.imaging.field import find_field
-from retina_monai.imaging.masks import read_mask
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
 from retina_monai.measurements import Landmarks, locate_landmarks

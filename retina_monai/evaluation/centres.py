@@ -9,9 +9,9 @@ from retina_monai.evaluation.bootstrap import estimate_mean
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
+from retina_monai.geometry.components import marked_pixels
+from retina_monai.geometry.landmarks import Point, side_of
 from retina_monai.measurements import locate_landmarks
-from retina_monai.measurements.components import marked_pixels
-from retina_monai.measurements.landmarks import Point, side_of
 
 #: Errors on IDRiD are quoted at its full size, also where its photographs have been halved.
 HALVED_IDRID = ("IDRiD_graded", (1424, 2144))

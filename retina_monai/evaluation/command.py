@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from retina_monai.batch.ranks import Ranks, joined_ranks
 from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.default import default_folder
 from retina_monai.errors import InputError
@@ -14,6 +13,7 @@ from retina_monai.evaluation.scoring import score
 from retina_monai.evaluation.selection import DataSet, select_data
 from retina_monai.evaluation.tables import format_table
 from retina_monai.inference.model import WEIGHTS, Model
+from retina_monai.ranks import Ranks, joined_ranks
 from retina_monai.shipped import BUNDLES, SHIPPED
 
 

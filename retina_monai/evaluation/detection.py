@@ -11,7 +11,7 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ratio
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
-from retina_monai.measurements.components import Components, find_lesions, marked_pixels
+from retina_monai.geometry.components import Components, find_lesions, marked_pixels
 
 FALSE_MARK_LIMITS = (1, 2, 4, 8)
 

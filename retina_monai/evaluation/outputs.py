@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from retina_monai.atomic import atomic
 from retina_monai.errors import InputError
 from retina_monai.evaluation.curves import plot_curves
 from retina_monai.evaluation.scoring import Scores
 from retina_monai.evaluation.tables import table_as_json
-from retina_monai.imaging.write import atomic
 from retina_monai.inference.model import Model
 from retina_monai.report.table import write_table
 

@@ -11,7 +11,7 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ratio
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
-from retina_monai.measurements.skeleton import Skeleton
+from retina_monai.geometry.skeleton import Skeleton
 
 SECOND_OBSERVER = "second observer"
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from retina_monai.batch.ranks import Ranks
 from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets import Record
 from retina_monai.errors import InputError
@@ -23,6 +22,7 @@ from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.selection import DataSet
 from retina_monai.evaluation.tables import Table
 from retina_monai.inference.model import Model
+from retina_monai.ranks import Ranks
 
 
 @dataclass(frozen=True)

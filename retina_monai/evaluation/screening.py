@@ -9,8 +9,8 @@ from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ratio, roc_area
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
+from retina_monai.geometry.units import Row
 from retina_monai.measurements import measure
-from retina_monai.measurements.units import Row
 
 REFERABLE_GRADE = 2
 RISKS = (0, 1, 2)

@@ -16,11 +16,11 @@ from retina_monai.errors import InputError
 from retina_monai.evaluation.bootstrap import estimate_pooled
 from retina_monai.evaluation.histogram import ratio
 from retina_monai.evaluation.tables import Table
+from retina_monai.geometry.components import Components, marked_pixels
+from retina_monai.geometry.skeleton import Skeleton
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
-from retina_monai.measurements.components import Components, marked_pixels
-from retina_monai.measurements.skeleton import Skeleton
 
 #: From the centre of each of the first, to the nearest of the second.
 PAIRS = {

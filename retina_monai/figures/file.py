@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from retina_monai.atomic import atomic
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import atomic
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 

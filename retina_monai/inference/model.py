@@ -10,9 +10,9 @@ import numpy as np
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import Field
 from retina_monai.imaging.grid import Grid
+from retina_monai.imaging.prediction import Prediction
 from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.imaging.tiles import predict_picture
-from retina_monai.inference.prediction import Prediction
 from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
 from retina_monai.shipped import bundle_folder
 

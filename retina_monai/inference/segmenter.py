@@ -10,11 +10,12 @@ import numpy as np
 
 from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
+from retina_monai.geometry.units import scale_objection
 from retina_monai.imaging.field import Field, find_field
+from retina_monai.imaging.prediction import Prediction
 from retina_monai.imaging.quality import Status, assess
 from retina_monai.imaging.read import Photograph, PhotographSource, as_photograph
 from retina_monai.inference.model import Model
-from retina_monai.inference.prediction import Prediction
 from retina_monai.measurements import (
     Landmarks,
     check_pixel_size,
@@ -22,7 +23,6 @@ from retina_monai.measurements import (
     locate_landmarks,
     measure,
 )
-from retina_monai.measurements.units import scale_objection
 from retina_monai.shipped import SHIPPED
 
 

@@ -4,8 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
+from retina_monai.atomic import write_bytes
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import write_bytes
 from retina_monai.label.tasks import TASKS, starting_bundles
 
 HOST = "127.0.0.1"

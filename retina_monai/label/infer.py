@@ -9,9 +9,9 @@ import numpy as np
 from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 from monailabel.utils.others import pathology
 
+from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.deploy.masks import viewer_labels, write_png
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.inference.segmenter import Result, Segmenter
 from retina_monai.label.history import History
 from retina_monai.label.polygons import trace_polygons

@@ -8,10 +8,10 @@ import numpy as np
 
 from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.labels import read_label
+from retina_monai.datasets.mask_files import mask_content, read_label_map
 from retina_monai.datasets.mask_names import class_name
 from retina_monai.datasets.record import MaskSource
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import mask_content, read_label_map
 from retina_monai.imaging.read import photograph_size
 from retina_monai.label.polygons import fill_polygons, read_asap
 from retina_monai.label.tasks import TASKS

@@ -9,7 +9,7 @@ import numpy as np
 from monailabel.interfaces.tasks.strategy import Strategy
 
 from retina_monai.errors import InputError
-from retina_monai.inference.prediction import Prediction
+from retina_monai.imaging.prediction import Prediction
 from retina_monai.label.datastore import PhotographStore
 from retina_monai.label.infer import SegmentTask
 

@@ -1,9 +1,9 @@
 """Masks to numbers with units. ``docs/measurements.md`` defines every column."""
 
-from retina_monai.measurements.landmarks import Landmarks, locate_landmarks
+from retina_monai.geometry.landmarks import Landmarks, locate_landmarks
+from retina_monai.geometry.units import check_pixel_size
 from retina_monai.measurements.lesions import LESION_COLUMNS
 from retina_monai.measurements.photograph import columns, measure
-from retina_monai.measurements.units import check_pixel_size
 
 __all__ = [
     "LESION_COLUMNS",

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from retina_monai.classes import LESIONS
+from retina_monai.geometry.components import Components
+from retina_monai.geometry.regions import QUADRANTS, REGIONS, RINGS, MacularGrid
+from retina_monai.geometry.units import Row, Units, unit_columns
+from retina_monai.geometry.vessel_tree import VesselTree
 from retina_monai.imaging.field import Field
-from retina_monai.measurements.components import Components
-from retina_monai.measurements.regions import QUADRANTS, REGIONS, RINGS, MacularGrid
-from retina_monai.measurements.units import Row, Units, unit_columns
-from retina_monai.measurements.vessels import VesselTree
 
 #: (kind, xs, ys) to the model's probabilities of that kind at those pixels of the photograph.
 Confidence = Callable[[str, np.ndarray, np.ndarray], np.ndarray]

@@ -5,10 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from retina_monai.classes import LESIONS, VESSELS
+from retina_monai.geometry.components import find_lesions
+from retina_monai.geometry.landmarks import Landmarks, side_of
+from retina_monai.geometry.regions import MacularGrid
+from retina_monai.geometry.units import Row, Units, check_pixel_size
+from retina_monai.geometry.vessel_tree import GRID_DIAMETER, VESSEL_COLUMNS, VesselTree
 from retina_monai.imaging.field import Field
 from retina_monai.imaging.grid import Grid
-from retina_monai.measurements.components import find_lesions
-from retina_monai.measurements.landmarks import Landmarks, side_of
 from retina_monai.measurements.lesions import (
     EXUDATE_COLUMNS,
     REGION_COLUMNS,
@@ -17,9 +20,6 @@ from retina_monai.measurements.lesions import (
     LesionSurvey,
     lesion_burden,
 )
-from retina_monai.measurements.regions import MacularGrid
-from retina_monai.measurements.units import Row, Units, check_pixel_size
-from retina_monai.measurements.vessels import GRID_DIAMETER, VESSEL_COLUMNS, VesselTree
 
 #: Groups of columns in their order, each with the tasks that it needs.
 _GROUPS: tuple[tuple[set[str], tuple[str, ...]], ...] = (

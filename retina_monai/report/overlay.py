@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from retina_monai.classes import LESIONS, VESSELS
-from retina_monai.imaging.masks import LESION_COLOURS
+from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.imaging.write import Colour
 
 #: These stand out on an orange fundus, and from each other with red-green colour blindness.

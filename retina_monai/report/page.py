@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from retina_monai.atomic import atomic
 from retina_monai.classes import LESION_NAMES
-from retina_monai.imaging.write import atomic
 from retina_monai.report.overlay import COLOURS
 
 _SCRIPTS = ("data.js", "overview.js", "painter.js", "stage.js", "viewer.js", "main.js")

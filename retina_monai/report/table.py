@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 
-from retina_monai.imaging.write import atomic
+from retina_monai.atomic import atomic
 
 # Spreadsheets in many languages also start a new cell at a semicolon or a tab.
 _BEFORE_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")

@@ -13,7 +13,8 @@ from urllib.parse import quote
 
 import numpy as np
 
-from retina_monai.imaging.write import write_bytes, write_jpeg
+from retina_monai.atomic import write_bytes
+from retina_monai.imaging.write import write_jpeg
 from retina_monai.report.overlay import Landmarks, Outlines, shrink
 
 #: Leaves a microaneurysm several pixels across.

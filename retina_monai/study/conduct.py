@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from retina_monai.atomic import write_bytes
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import write_bytes
 from retina_monai.study.catalogue import Row
 from retina_monai.study.curves import plot_study
 from retina_monai.study.protocol import Protocol

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from retina_monai.imaging.write import atomic
+from retina_monai.atomic import atomic
 from retina_monai.study.result import RECALLS, Result
 
 

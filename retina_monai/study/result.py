@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.batch.ranks import Ranks
+from retina_monai.atomic import write_bytes
 from retina_monai.evaluation.bootstrap import Estimate
 from retina_monai.evaluation.histogram import ScoreHistogram, marked_by_threshold
 from retina_monai.evaluation.outputs import write_outputs
 from retina_monai.evaluation.scoring import Scores, score
 from retina_monai.evaluation.selection import select_data
-from retina_monai.imaging.write import write_bytes
 from retina_monai.inference.model import Model
 from retina_monai.inference.picture_network import PictureNetwork
 from retina_monai.model_spec import TORCH_WEIGHTS
+from retina_monai.ranks import Ranks
 from retina_monai.study.catalogue import Figures
 from retina_monai.study.run import Run
 from retina_monai.training.tracking import tracked_run

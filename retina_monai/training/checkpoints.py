@@ -8,8 +8,8 @@ from ignite.engine import Engine, Events
 from monai.engines import Evaluator
 from torch import nn
 
+from retina_monai.atomic import atomic
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import atomic
 from retina_monai.training.devices import rank
 
 BEST = "checkpoints/best.pt"

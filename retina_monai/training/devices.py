@@ -11,12 +11,12 @@ from monai.data import MetaTensor
 from monai.inferers import Inferer, sliding_window_inference
 from torch import Tensor, nn
 
-from retina_monai.batch.ranks import joined_ranks
 from retina_monai.imaging.tiles import OVERLAP
 from retina_monai.inference.picture_network import load_weights
 from retina_monai.inference.torch_runtime import default_device
 from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.networks import RTNet
+from retina_monai.ranks import joined_ranks
 from retina_monai.shipped import bundle_folder
 
 

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import platformdirs
 
+from retina_monai.atomic import atomic
 from retina_monai.classes import VESSELS
 from retina_monai.errors import InputError
 from retina_monai.imaging.grid import Grid
 from retina_monai.imaging.preprocessing import Preprocessing
-from retina_monai.imaging.write import atomic
 from retina_monai.inference.model import Model
 
 #: Each view's size against the model's own, and the axes that it reverses. Large lesions show

@@ -13,9 +13,9 @@ from mlflow import MlflowClient
 from mlflow.telemetry import set_telemetry_client
 from monai.engines import Evaluator, SupervisedTrainer
 
+from retina_monai.atomic import write_bytes
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
-from retina_monai.imaging.write import write_bytes
 from retina_monai.inference.picture_network import activate
 from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.report.overlay import draw_overlay

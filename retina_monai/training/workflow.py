@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 from monai.bundle import ConfigParser
 
 from retina_monai.allocator import keep_freed_memory
+from retina_monai.atomic import write_bytes
 from retina_monai.errors import InputError
-from retina_monai.imaging.write import write_bytes
 from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.training.bundle import write_bundle
 from retina_monai.training.checkpoints import LAST

@@ -17,9 +17,9 @@ from PIL import Image
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.labels import check_records, read_label
+from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.datasets.splits import with_validation
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import LESION_COLOURS
 from retina_monai.imaging.write import write_label_map, write_mask, write_nifti
 
 PIXELS, MASKS = eye(0)

@@ -9,8 +9,8 @@ import pytest
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.datasets.labels import check_records, read_label
+from retina_monai.datasets.mask_files import read_mask
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import read_mask
 from retina_monai.imaging.read import read_photograph
 
 VESSELS = ["vessels"]

@@ -9,7 +9,7 @@ from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.evaluation.ranking import sampled_pr_area
 from retina_monai.evaluation.screening import oedema_risk, quadratic_kappa, ranking_area
 from retina_monai.evaluation.tables import format_table, table_as_json
-from retina_monai.measurements.components import Components, marked_pixels
+from retina_monai.geometry.components import Components, marked_pixels
 
 
 def test_the_interval_of_a_mean_is_two_standard_errors_each_way():

@@ -17,8 +17,8 @@ import tifffile
 from layouts import eye, save_dicom
 from PIL import Image
 
+from retina_monai.datasets.mask_files import read_mask
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import read_mask
 from retina_monai.imaging.read import read_photograph
 
 PIXELS = eye(0)[0]

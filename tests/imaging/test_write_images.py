@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from retina_monai.atomic import atomic, write_bytes
 from retina_monai.imaging import write
 
 COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (9, 9, 9)]
@@ -11,8 +12,8 @@ COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (9, 9, 9)]
 
 def test_atomic_leaves_the_old_file_and_no_other_after_an_error(tmp_path):
     path = tmp_path / "new folder/mask.nii.gz"
-    write.write_bytes(path, b"old")
-    with pytest.raises(KeyboardInterrupt), write.atomic(path) as temporary:
+    write_bytes(path, b"old")
+    with pytest.raises(KeyboardInterrupt), atomic(path) as temporary:
         assert temporary.name.endswith(".nii.gz")
         temporary.write_bytes(b"half")
         raise KeyboardInterrupt

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from skimage.morphology import thin
 
+from retina_monai.geometry.skeleton import Skeleton
 from retina_monai.measurements import Landmarks, measure
-from retina_monai.measurements.skeleton import Skeleton
 
 SIDE = 2048
 

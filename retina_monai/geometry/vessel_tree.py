@@ -10,10 +10,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from retina_monai.geometry.components import Components
+from retina_monai.geometry.skeleton import Skeleton
+from retina_monai.geometry.units import Row, Units, unit_columns
 from retina_monai.imaging.grid import Grid
-from retina_monai.measurements.components import Components
-from retina_monai.measurements.skeleton import Skeleton
-from retina_monai.measurements.units import Row, Units, unit_columns
 
 VESSEL_COLUMNS = (
     "vessel_density_percent",

@@ -1,7 +1,7 @@
 """A model's answer for one photograph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import cv2
@@ -29,6 +29,13 @@ class Prediction:
         # NaN passes no threshold, so it would look like a healthy eye.
         if np.isnan(self.maps.max()):
             raise InputError("The network's answer is NaN: its weights have diverged or overflow.")
+
+    def only(self, *classes: str) -> Prediction:
+        """The same for some of the classes."""
+        if classes == self.classes:
+            return self
+        maps = self.maps[[self.classes.index(name) for name in classes]]
+        return replace(self, classes=classes, maps=maps)
 
     def probability(self, name: str) -> np.ndarray:
         """One class's probability at the photograph's size."""

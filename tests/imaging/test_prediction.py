@@ -4,7 +4,7 @@ import pytest
 
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
-from retina_monai.inference.prediction import Prediction
+from retina_monai.imaging.prediction import Prediction
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,8 +6,8 @@ import pytest
 from layouts import SHAPE, eye, lesion_map, save, with_palette
 from PIL import Image
 
+from retina_monai.datasets.mask_files import LESION_COLOURS, mask_content, read_label_map, read_mask
 from retina_monai.errors import InputError
-from retina_monai.imaging.masks import LESION_COLOURS, mask_content, read_label_map, read_mask
 from retina_monai.imaging.read import photograph_size
 from retina_monai.imaging.write import write_label_map
 

@@ -1,0 +1,1 @@
+"""Shapes and distances in masks: regions, centre lines, landmarks and units."""
