@@ -253,7 +253,7 @@ def _demo(options: argparse.Namespace) -> Exit:
 
 
 def _export(options: argparse.Namespace) -> Exit:
-    from retina_monai.deploy.export import export_bundle
+    from retina_monai.publishing.export import export_bundle
 
     print(f"Bundle: {export_bundle(options.source, options.out)}")
     return Exit.DONE

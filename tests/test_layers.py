@@ -21,8 +21,9 @@ LAYERS = [
     ["batch"],
     ["evaluation"],
     ["deploy", "figures"],
+    ["bundling"],
     ["training"],
-    ["label", "study"],
+    ["label", "study", "publishing"],
     ["cli"],
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}

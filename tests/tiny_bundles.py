@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from monai.bundle import ConfigParser
 
+from retina_monai.bundling.configs import write_configs
+from retina_monai.bundling.onnx_model import write_onnx
 from retina_monai.datasets.demo import builtin_photograph
-from retina_monai.deploy.configs import write_configs
-from retina_monai.deploy.onnx_model import write_onnx
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model

@@ -23,8 +23,9 @@ from retina_monai.imaging.preprocessing import Preprocessing, normalised
 from retina_monai.imaging.quality import assess
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import predict_picture
-from retina_monai.inference.picture_network import activate, load_weights
+from retina_monai.inference.picture_network import load_weights
 from retina_monai.model_spec import TORCH_WEIGHTS
+from retina_monai.networks.activation import activate
 
 logger = logging.getLogger(__name__)
 

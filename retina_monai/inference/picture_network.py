@@ -11,22 +11,9 @@ from torch import Tensor, nn
 from retina_monai.errors import InputError
 from retina_monai.imaging.preprocessing import normalised
 from retina_monai.model_spec import ModelSpec
+from retina_monai.networks.activation import activate
 
 State = dict[str, Tensor]
-
-
-def activate(logits: Tensor, activation: str) -> Tensor:
-    """Probabilities from one logit per class; ``"softmax"`` adds a background logit of zero."""
-    if activation == "sigmoid":
-        return logits.sigmoid()
-    if activation == "softmax":
-        return with_background(logits).softmax(dim=1)[:, 1:]
-    raise InputError(f"activation must be 'sigmoid' or 'softmax', got {activation!r}.")
-
-
-def with_background(logits: Tensor) -> Tensor:
-    """Put a logit of zero first. A softmax ignores shifts, so this loses no generality."""
-    return torch.cat([torch.zeros_like(logits[:, :1]), logits], dim=1)
 
 
 def load_weights(network: nn.Module, path: Path, adapt: Callable[[State], State] = dict) -> None:

@@ -10,11 +10,11 @@ from monailabel.tasks.activelearning.random import Random
 from retina_monai import __version__
 from retina_monai.errors import InputError
 from retina_monai.label.datastore import PhotographStore
-from retina_monai.label.history import History
 from retina_monai.label.infer import SegmentTask
 from retina_monai.label.tasks import TASKS
 from retina_monai.label.train import FineTuneTask
 from retina_monai.label.uncertainty import MostUncertain
+from retina_monai.training.history import History
 
 
 class RetinaApp(MONAILabelApp):

@@ -6,8 +6,8 @@ from typing import Any
 from monailabel.interfaces.tasks.train import TrainTask
 
 from retina_monai.label.datastore import PhotographStore
-from retina_monai.label.fine_tuning import Settings, fine_tune
-from retina_monai.label.history import History
+from retina_monai.training.fine_tuning import Settings, fine_tune
+from retina_monai.training.history import History
 
 
 class FineTuneTask(TrainTask):

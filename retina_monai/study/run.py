@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from retina_monai.deploy.configs import write_json
+from retina_monai.bundling.configs import write_json
 from retina_monai.errors import InputError
 from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.study.catalogue import Row

@@ -9,10 +9,9 @@ import torch
 from monai.bundle import ConfigParser
 
 from retina_monai.atomic import atomic
-from retina_monai.deploy.configs import write_configs
-from retina_monai.deploy.int8 import allow_int8
-from retina_monai.deploy.onnx_model import write_onnx
-from retina_monai.deploy.weights import copy_weights
+from retina_monai.bundling.configs import copy_weights, write_configs
+from retina_monai.bundling.int8 import allow_int8
+from retina_monai.bundling.onnx_model import write_onnx
 from retina_monai.evaluation.calibrate import choose_thresholds
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import INFERENCE_CONFIG, ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from retina_monai.inference.picture_network import with_background
+from retina_monai.networks.activation import with_background
 
 
 class WeightedCrossEntropyLoss(nn.Module):

@@ -8,7 +8,7 @@ from ignite.metrics import Metric
 from torch import Tensor
 
 from retina_monai.evaluation.histogram import ScoreHistogram
-from retina_monai.inference.picture_network import activate
+from retina_monai.networks.activation import activate
 
 
 class AveragePrecision(Metric):

@@ -5,7 +5,7 @@ from monai.bundle import ConfigParser
 
 from retina_monai.classes import task_of
 from retina_monai.errors import InputError
-from retina_monai.inference.picture_network import activate
+from retina_monai.networks.activation import activate
 
 COUNTS = (
     "epochs",

@@ -16,8 +16,8 @@ from monai.engines import Evaluator, SupervisedTrainer
 from retina_monai.atomic import write_bytes
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
-from retina_monai.inference.picture_network import activate
 from retina_monai.model_spec import TRAIN_CONFIG
+from retina_monai.networks.activation import activate
 from retina_monai.report.overlay import draw_overlay
 
 LOCAL_STORE = Path("runs/mlflow.db")

@@ -15,12 +15,12 @@ from tiny_bundles import lopsided_photograph, make_run
 from retina_monai import Segmenter
 from retina_monai.cli import main
 from retina_monai.datasets.demo import demo_folder
-from retina_monai.deploy.export import export_bundle
-from retina_monai.deploy.ship import FINGERPRINT, fingerprint, ship
 from retina_monai.errors import InputError
 from retina_monai.inference.model import Model
 from retina_monai.inference.openvino_runtime import openvino
 from retina_monai.model_spec import ModelSpec
+from retina_monai.publishing.export import export_bundle
+from retina_monai.publishing.ship import FINGERPRINT, fingerprint, ship
 from retina_monai.shipped import bundle_folder
 
 pytestmark = pytest.mark.filterwarnings(
@@ -211,7 +211,7 @@ def test_ship_replaces_the_weights_and_spec_but_keeps_the_card(run, tmp_path, mo
     spec = ModelSpec.read(run)
     shutil.copytree(bundle_folder(spec.name), target := tmp_path / spec.name)
     (target / "docs/README.md").write_text("The card")
-    monkeypatch.setattr("retina_monai.deploy.ship.bundle_folder", lambda name: tmp_path / name)
+    monkeypatch.setattr("retina_monai.publishing.ship.bundle_folder", lambda name: tmp_path / name)
     assert ship(run) == target and ModelSpec.read(target) == spec
     assert Model(target).sha256 == Model(run).sha256
     np.testing.assert_allclose(np.load(target / FINGERPRINT), fingerprint(Model(run)), atol=0.5)

@@ -5,9 +5,9 @@ import numpy as np
 import onnx
 import pytest
 
+from retina_monai.bundling import int8
 from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import demo_folder
-from retina_monai.deploy import int8
 from retina_monai.evaluation.case import Case
 from retina_monai.inference import int8 as rounding
 from retina_monai.inference.model import Model

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from retina_monai.deploy.configs import ROOT_COPIES, write_configs
-from retina_monai.deploy.ship import FINGERPRINT, fingerprint
+from retina_monai.bundling.configs import ROOT_COPIES, write_configs
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
+from retina_monai.publishing.ship import FINGERPRINT, fingerprint
 from retina_monai.shipped import BUNDLES, bundle_folder
 
 pytestmark = pytest.mark.parametrize("name", BUNDLES)
@@ -30,7 +30,7 @@ def test_generated_configs_are_fresh(name, tmp_path):
         fresh, stored = (json.loads((b / "configs" / file).read_text()) for b in (tmp_path, bundle))
         for library in ("monai_version", "pytorch_version", "numpy_version"):
             fresh[library] = stored[library] = None
-        assert stored == fresh, f"run `python -m retina_monai.deploy.ship bundles/{name}`"
+        assert stored == fresh, f"run `python -m retina_monai.publishing.ship bundles/{name}`"
 
 
 @pytest.mark.filterwarnings("ignore:parsing config_file")

@@ -8,9 +8,9 @@ from PIL import Image
 from tiny_bundles import SPECS, lopsided_photograph
 
 from retina_monai import cli
+from retina_monai.bundling.configs import write_configs
 from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
-from retina_monai.deploy.configs import write_configs
 from retina_monai.errors import InputError
 from retina_monai.figures.attention import explain, plot_explanation
 from retina_monai.figures.command import main

@@ -12,9 +12,9 @@ from layouts import save_dicom
 from PIL import Image
 
 from retina_monai import Segmenter
+from retina_monai.bundling.configs import write_configs
 from retina_monai.cli import main
 from retina_monai.datasets.demo import builtin_photograph
-from retina_monai.deploy.configs import write_configs
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import read_photograph
 from retina_monai.model_spec import ModelSpec

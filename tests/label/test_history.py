@@ -8,10 +8,10 @@ from tiny_bundles import lopsided_photograph, make_run
 
 from retina_monai.classes import LESIONS
 from retina_monai.deploy.masks import write_png
-from retina_monai.label.fine_tuning import Settings, fine_tune
-from retina_monai.label.history import RELEASED, REPORT, History
 from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.training.fine_tuning import Settings, fine_tune
+from retina_monai.training.history import RELEASED, REPORT, History
 
 
 @pytest.mark.parametrize("task", ["vessels", "lesions"])

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from layouts import write_chase, write_hrf, write_idrid
 
-from retina_monai.deploy.configs import write_json
+from retina_monai.bundling.configs import write_json
 from retina_monai.evaluation.command import main as evaluate
 from retina_monai.study.catalogue import STUDIES
 from retina_monai.study.command import main

@@ -1,4 +1,4 @@
-"""For maintainers: ``python -m retina_monai.deploy.ship RUN`` makes a run the shipped model."""
+"""For maintainers: ``python -m retina_monai.publishing.ship RUN`` makes a run the shipped model."""
 
 import argparse
 from pathlib import Path
@@ -6,9 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs
 from retina_monai.datasets.demo import builtin_photograph
-from retina_monai.deploy.configs import copy_to_root, write_configs
-from retina_monai.deploy.weights import copy_weights
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
@@ -47,7 +46,7 @@ def ship(run: Path) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m retina_monai.deploy.ship", description=__doc__)
+    parser = argparse.ArgumentParser("python -m retina_monai.publishing.ship", description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN")
     try:
         for run in parser.parse_args().runs:

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from retina_monai.deploy.configs import write_configs
-from retina_monai.deploy.export import export_bundle
+from retina_monai.bundling.configs import copy_weights, write_configs, write_json
 from retina_monai.deploy.running import running_workflow
-from retina_monai.deploy.weights import copy_weights
 from retina_monai.errors import InputError
-from retina_monai.label.fine_tuning import Settings, fine_tune
-from retina_monai.label.history import History
-from retina_monai.model_spec import ModelSpec
+from retina_monai.model_spec import INFERENCE_CONFIG, TRAIN_CONFIG, ModelSpec
 from retina_monai.shipped import BUNDLES, bundle_folder
 from retina_monai.training import train
+from retina_monai.training.fine_tuning import Settings, fine_tune
+from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
+from retina_monai.training.history import History
 
 
 def run() -> Path:
@@ -39,5 +38,10 @@ def run() -> Path:
 
 def _original(bundle: Path) -> Path:
     """A copy of the bundle from before its first fine-tuning."""
-    original = bundle / "fine-tuned/original" / ModelSpec.read(bundle).name
-    return original if original.is_dir() else export_bundle(bundle, original.parent)
+    spec = ModelSpec.read(bundle)
+    original = bundle / "fine-tuned/original" / spec.name
+    if not (original / INFERENCE_CONFIG).is_file():
+        copy_weights(bundle, original)
+        write_json(original / TRAIN_CONFIG, fine_tuning_recipe(bundle))
+        write_configs(original, spec)
+    return original

@@ -9,15 +9,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from retina_monai.bundling.configs import write_configs, write_json
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.splits import with_validation
-from retina_monai.deploy.configs import write_configs, write_json
-from retina_monai.deploy.recipe import fine_tuning_recipe
 from retina_monai.errors import InputError
 from retina_monai.evaluation.calibrate import choose_thresholds, pooled_histograms
 from retina_monai.inference.model import Model
-from retina_monai.label.history import REPORT, History
 from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
+from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
+from retina_monai.training.history import REPORT, History
 
 logger = logging.getLogger(__name__)
 

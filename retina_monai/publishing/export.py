@@ -5,12 +5,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from retina_monai.deploy.configs import copy_to_root, write_configs, write_json
-from retina_monai.deploy.recipe import fine_tuning_recipe
-from retina_monai.deploy.weights import copy_weights
+from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs, write_json
 from retina_monai.errors import InputError
 from retina_monai.model_spec import ONNX_WEIGHTS, TRAIN_CONFIG, ModelSpec
 from retina_monai.shipped import bundle_folder
+from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
 
 
 def export_bundle(source: str | Path, folder: str | Path) -> Path:

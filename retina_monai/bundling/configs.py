@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.atomic import write_bytes
-from retina_monai.deploy.metadata import metadata, model_card
-from retina_monai.model_spec import FORMAT_VERSION, INFERENCE_CONFIG, ModelSpec
+from retina_monai.bundling.metadata import metadata, model_card
+from retina_monai.errors import InputError
+from retina_monai.model_spec import (
+    FORMAT_VERSION,
+    INFERENCE_CONFIG,
+    ONNX_WEIGHTS,
+    TORCH_WEIGHTS,
+    ModelSpec,
+)
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -43,3 +50,13 @@ def copy_to_root(folder: Path) -> None:
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
     write_bytes(path, (json.dumps(content, indent=4) + "\n").encode())
+
+
+def copy_weights(source: Path, target: Path) -> None:
+    """Copy both files from one bundle's folder to another's, or neither."""
+    names = (TORCH_WEIGHTS, ONNX_WEIGHTS)
+    for name in names:
+        if not (source / name).is_file():
+            raise InputError(f"'{source}' has no weights: {name} is missing.")
+    for name in names:
+        write_bytes(target / name, (source / name).read_bytes())

@@ -1,0 +1,1 @@
+"""Write the files that make a folder of weights a standard MONAI bundle."""
