@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from retina_monai.imaging.preprocessing import normalised
 from retina_monai.inference.openvino_graph import openvino, operations
 
 #: The key of the note, a JSON object of tensors' names and their largest values.
@@ -26,49 +27,46 @@ def stored_ranges(graph: openvino.Model) -> dict[str, float]:
     return json.loads(graph.get_rt_info(note).astype(str)) if graph.has_rt_info(note) else {}
 
 
-def measure_ranges(
-    graph: openvino.Model, pictures: Iterable[np.ndarray], spared: int = 0
-) -> dict[str, float]:
-    """The largest value that the pictures give each rectified tensor that feeds a convolution.
-
-    The first ``spared`` such tensors get no range, and so stay in floating point.
-    """
-    read = {tensor.get_node(): tensor for _, tensor in _rectified_convolutions(graph)}
-    in_order = [read[node] for node in graph.get_ordered_ops() if node in read]
-    tensors = {tensor.get_any_name(): tensor for tensor in in_order[spared:]}
+def measure_ranges(graph: openvino.Model, images: Iterable[np.ndarray]) -> dict[str, float]:
+    """The largest value that the images give each tensor that may be rounded."""
+    tensors = {tensor.get_any_name(): tensor for _, tensor in _roundable(graph)}
     if not tensors:
         return {}
     peaks = [operations.reduce_max(tensor, [0, 1, 2, 3]) for tensor in tensors.values()]
     probe = openvino.Core().compile_model(openvino.Model(peaks, graph.get_parameters()), "CPU")
-    largest = np.max([probe(picture[None]).to_tuple() for picture in pictures], axis=0)
+    largest = np.max([probe(image[None]).to_tuple() for image in images], axis=0)
     return {name: peak for name, peak in zip(tensors, largest.tolist(), strict=True) if peak > 0}
 
 
 def quantise(graph: openvino.Model, ranges: Mapping[str, float]) -> None:
     """Round the named tensors, and the kernels of the convolutions that read them, in place."""
-    tensors = {}
-    for convolution, tensor in list(_rectified_convolutions(graph)):
-        if (name := tensor.get_any_name()) in ranges:
-            tensors[name] = tensor
-            kernel = convolution.input(1)
-            kernel.replace_source_output(_rounded_kernel(kernel.get_source_output().get_node()))
-    for name, tensor in tensors.items():
+    rectified = {}
+    for convolution, tensor in list(_roundable(graph)):
+        if (name := tensor.get_any_name()) not in ranges:
+            continue
+        data, kernel = convolution.inputs()
+        if _is_image(tensor.get_node()):
+            # The image came as bytes, so this loses nothing. Its levels are high, and processors
+            # without VNNI add pairs of products in 16 bits, which a full-range kernel overflows.
+            data.replace_source_output(_rounded(tensor, *normalised(np.array([0, 255]))))
+            _round_kernel(kernel, largest=63)
+        else:
+            rectified[name] = tensor
+            _round_kernel(kernel, largest=127)
+    for name, tensor in rectified.items():
         # All readers get the rounded tensor, or a residual connection would keep it wide.
         readers = tensor.get_target_inputs()
-        limits = np.float32(0), np.float32(ranges[name])
-        rounded = operations.fake_quantize(tensor, *limits, *limits, levels=256).output(0)
+        rounded = _rounded(tensor, 0, ranges[name])
         for reader in readers:
             reader.replace_source_output(rounded)
 
 
-def _rectified_convolutions(
-    graph: openvino.Model,
-) -> Iterator[tuple[openvino.Node, openvino.Output]]:
-    """This leaves out the first layer and attention, which cost little and suffer most."""
+def _roundable(graph: openvino.Model) -> Iterator[tuple[openvino.Node, openvino.Output]]:
+    """Convolutions and their inputs. This leaves out attention, which costs little and suffers."""
     for node in graph.get_ordered_ops():
         if node.get_type_name() == "Convolution" and _constant(node.input_value(1).get_node()):
             tensor = node.input_value(0)
-            if _is_rectified(tensor.get_node()):
+            if _is_rectified(tensor.get_node()) or _is_image(tensor.get_node()):
                 yield node, tensor
 
 
@@ -78,19 +76,31 @@ def _is_rectified(node: openvino.Node) -> bool:
     return node.get_type_name() == "Relu"
 
 
+def _is_image(node: openvino.Node) -> bool:
+    if node.get_type_name() in ("Transpose", "Convert", "Subtract", "Divide"):
+        return _is_image(node.input_value(0).get_node())
+    return node.get_type_name() == "Parameter"
+
+
+def _rounded(tensor: openvino.Output, lowest: float, highest: float) -> openvino.Output:
+    limits = np.float32(lowest), np.float32(highest)
+    return operations.fake_quantize(tensor, *limits, *limits, levels=256).output(0)
+
+
 def _constant(node: openvino.Node) -> openvino.Node | None:
     if node.get_type_name() == "Convert":  # Kernels are stored in fp16.
         node = node.input_value(0).get_node()
     return node if node.get_type_name() == "Constant" else None
 
 
-def _rounded_kernel(node: openvino.Node) -> openvino.Output:
-    constant = _constant(node)
+def _round_kernel(port: openvino.Input, largest: int) -> None:
+    constant = _constant(port.get_source_output().get_node())
     assert constant is not None
     kernel = constant.data.astype(np.float32)
-    step = np.abs(kernel).max(axis=(1, 2, 3), keepdims=True).clip(min=1e-12) / 127
-    whole = operations.constant(round_unbiased(kernel / step).clip(-127, 127).astype(np.int8))
-    return operations.multiply(operations.convert(whole, "f32"), step).output(0)
+    step = np.abs(kernel).max(axis=(1, 2, 3), keepdims=True).clip(min=1e-12) / largest
+    whole = round_unbiased(kernel / step).clip(-largest, largest).astype(np.int8)
+    widened = operations.convert(operations.constant(whole), "f32")
+    port.replace_source_output(operations.multiply(widened, step).output(0))
 
 
 def round_unbiased(kernel: np.ndarray) -> np.ndarray:

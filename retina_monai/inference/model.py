@@ -47,8 +47,8 @@ class Model:
         if not weights.is_file():
             raise InputError(f"'{self.folder}' has no weights: {WEIGHTS[runtime]} is missing.")
         self.sha256 = hashlib.sha256(weights.read_bytes()).hexdigest()
-        self._runtime = self._open(runtime, weights)
-        self.runtime_name = self._runtime.name
+        self.runtime = self._open(runtime, weights)
+        self.runtime_name = self.runtime.name
 
     def _open(self, runtime: str, weights: Path) -> Runtime:
         # Importing torch takes longer than segmenting a dozen photographs.
@@ -66,12 +66,13 @@ class Model:
 
     def predict_prepared(self, picture: np.ndarray, grid: Grid) -> Prediction:
         """The same from the result of ``preprocessing``, which models may share."""
-        maps, spec = self.probabilities(picture) * grid.inside.astype(np.float32), self.spec
+        spec, inside = self.spec, grid.inside.astype(np.float32)
+        maps = np.multiply(self.probabilities(picture), inside, order="C")
         return Prediction(spec.classes, spec.thresholds, grid, maps, spec.least_peak)
 
     def probabilities(self, picture: np.ndarray) -> np.ndarray:
         """The network's answer (classes, height, width) for a prepared picture."""
-        return predict_picture(picture, self._runtime, self.spec.tile, self.spec.classes)
+        return predict_picture(picture, self.runtime, self.spec.tile, self.spec.classes)
 
 
 def _has_gpu() -> bool:

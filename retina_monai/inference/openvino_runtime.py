@@ -1,12 +1,13 @@
 """The CPU runtime: a bundle's ONNX file in OpenVINO, without torch."""
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from retina_monai.inference import int8
-from retina_monai.inference.openvino_graph import openvino, read_graph
+from retina_monai.inference.openvino_graph import openvino, operations, read_graph
 
 #: A graph compiled for one shape of picture is a tenth faster, and a camera gives one or two
 #: shapes. Each costs RTNet about 200 MB, so further shapes share one graph that takes any.
@@ -22,15 +23,16 @@ class OpenVinoRuntime:
     """Turns a prepared picture into probabilities.
 
     Convolutions run in int8 if the file has ranges for them, and the rest in bf16 on processors
-    that have it.
+    that have it. ``ranges`` replace the file's.
     """
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, ranges: Mapping[str, float] | None = None) -> None:
         with _FIRST_USE:
             self._graph = read_graph(weights)
+            ranges = int8.stored_ranges(self._graph) if ranges is None else ranges
             self._core = openvino.Core()
             precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
-            if int8.is_native() and (ranges := int8.stored_ranges(self._graph)):
+            if int8.is_native() and ranges:
                 int8.quantise(self._graph, ranges)
                 precision = f"int8 and {precision}"
         self.name = f"openvino cpu {precision}"
@@ -54,10 +56,14 @@ class OpenVinoRuntime:
 
     def _compile(self, shape: tuple[int, ...] | None) -> openvino.CompiledModel:
         graph = self._graph.clone()
+        # Channels last is how OpenVINO computes, and it is slow to reorder so few channels.
+        maps = operations.transpose(graph.get_results()[0].input_value(0), [0, 2, 3, 1])
+        graph = openvino.Model([maps], graph.get_parameters())
         if shape is not None:
             graph.reshape([1, *shape])
         return self._core.compile_model(graph, "CPU", self._settings)
 
 
 def _infer(request: openvino.InferRequest, picture: np.ndarray) -> np.ndarray:
-    return request.infer([picture[None]], share_inputs=True, share_outputs=True)[0][0]
+    maps = request.infer([picture[None]], share_inputs=True, share_outputs=True)[0][0]
+    return maps.transpose(2, 0, 1)

@@ -7,10 +7,11 @@ import pytest
 
 from retina_monai.bundling import int8
 from retina_monai.datasets import find_records
-from retina_monai.datasets.demo import demo_folder
+from retina_monai.datasets.demo import builtin_photograph, demo_folder
 from retina_monai.evaluation.case import Case
 from retina_monai.inference import int8 as rounding
 from retina_monai.inference.model import Model
+from retina_monai.inference.openvino_graph import read_graph
 from retina_monai.model_spec import ONNX_WEIGHTS
 from retina_monai.shipped import bundle_folder
 
@@ -30,6 +31,7 @@ def plain(tmp_path):
 @pytest.fixture
 def records(monkeypatch):
     """Two that show every lesion, and are enough."""
+    monkeypatch.setattr(int8, "DRIFT", np.inf)  # It has a test of its own, on a smaller network.
     monkeypatch.setattr(int8, "LEAST_TRAINING", 1)
     monkeypatch.setattr(int8, "LEAST_VALIDATION", 1)
     return find_records(demo_folder(), ["ex"])[:2]
@@ -45,6 +47,18 @@ def test_int8_marks_what_floating_point_marks(plain, records, monkeypatch):
     assert not np.array_equal(exact, rounded)
     exact, rounded = exact > 0.5, rounded > 0.5
     assert 2 * (exact & rounded).sum() / (exact.sum() + rounded.sum()) > 0.97
+
+
+def test_only_the_tensor_that_drifts_is_spared():
+    reference = Model("subpixel_unet", "torch")
+    ranges = rounding.stored_ranges(read_graph(reference.folder / ONNX_WEIGHTS))
+    sound = dict(list(ranges.items())[2:6])
+    assert int8.steady_ranges(reference, sound, [builtin_photograph()]) == sound
+    spoilt = list(sound)[1]
+    kept = int8.steady_ranges(
+        reference, sound | {spoilt: 100 * sound[spoilt]}, [builtin_photograph()]
+    )
+    assert sound.keys() - kept.keys() == {spoilt}
 
 
 def test_a_filters_rounding_errors_cancel():

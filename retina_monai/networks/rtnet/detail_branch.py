@@ -1,7 +1,8 @@
 """The fine scale of a two-scale RTNet. The paper has no such part."""
 
+import torch
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
+from torch.nn.functional import conv2d, pad, pixel_shuffle
 
 from retina_monai.networks.convolution import conv_norm_relu
 from retina_monai.networks.decoder import Decoder
@@ -39,5 +40,16 @@ class DetailBranch(nn.Module):
     def forward(self, image: Tensor, coarse_features: Tensor, coarse_logits: Tensor) -> Tensor:
         features = self.encoder(image)
         features[-1] = self.mix(features[-1] + self.context(coarse_features))
-        enlarged = interpolate(coarse_logits, scale_factor=2.0, mode="bilinear")
-        return enlarged + self.correction(self.decoder(features))
+        correction = conv2d(self.decoder(features), self.correction.weight, self.correction.bias)
+        return pixel_shuffle(correction + bilinear_cells(coarse_logits), 2)
+
+
+def bilinear_cells(logits: Tensor) -> Tensor:
+    """Bilinear upsampling by 2, with each cell's four pixels as channels for ``pixel_shuffle``.
+
+    As a convolution at the coarse size, it takes a CPU a fraction of the time of ``interpolate``.
+    """
+    taps = logits.new_tensor([[0.25, 0.75, 0], [0, 0.75, 0.25]])
+    each = torch.eye(logits.shape[1], dtype=logits.dtype, device=logits.device)
+    kernel = torch.einsum("oi,ay,bx->oabiyx", each, taps, taps).flatten(end_dim=2)
+    return conv2d(pad(logits, [1, 1, 1, 1], mode="replicate"), kernel)
