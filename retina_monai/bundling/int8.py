@@ -74,7 +74,7 @@ def steady_ranges(
     def drift(*names: str) -> float:
         some = {name: ranges[name] for name in names}
         runtime = OpenVinoRuntime(reference.folder / ONNX_WEIGHTS, some)
-        return max(map(_drift, map(runtime, images), expected))
+        return max(map(_drift, map(runtime, images), expected, strict=True))
 
     kept, limit = list(ranges), drift() + DRIFT
     if drift(*kept) > limit:

@@ -59,7 +59,7 @@ def test_without_a_surround_the_field_is_the_frame(shape, colour):
     assert field.box == (0, 0, shape[1], shape[0])
 
 
-@pytest.mark.parametrize("enhancement", ["clahe", "flatten", "none"])
+@pytest.mark.parametrize("enhancement", ["clahe", "flatten", "standardise", "none"])
 @pytest.mark.parametrize("bar", [0, 128, 255])
 def test_bars_do_not_change_what_the_network_sees(retina, enhancement, bar):
     prepare = Preprocessing(512, enhancement)

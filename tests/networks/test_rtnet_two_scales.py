@@ -9,6 +9,7 @@ from retina_monai.errors import InputError
 from retina_monai.inference.picture_network import load_weights
 from retina_monai.networks import RTNet
 from retina_monai.networks.rtnet.attention_maps import attention_maps
+from retina_monai.networks.rtnet.detail_branch import bilinear_cells
 from retina_monai.training import place
 
 CPU = torch.device("cpu")
@@ -78,3 +79,9 @@ def test_torchscript_gives_the_same_logits():
 def test_a_decoder_that_ends_at_full_size_is_refused():
     with pytest.raises(InputError, match="two_scales needs an output_stride of 2, not 1"):
         tiny(two_scales=True, output_stride=1, decoder_widths=[8, 8])
+
+
+def test_upsampling_by_convolution_is_bilinear():
+    logits = torch.randn(2, 5, 7, 9, generator=torch.Generator().manual_seed(0))
+    expected = interpolate(logits, scale_factor=2.0, mode="bilinear")
+    assert_close(torch.pixel_shuffle(bilinear_cells(logits), 2), expected)

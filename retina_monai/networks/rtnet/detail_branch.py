@@ -49,7 +49,6 @@ def bilinear_cells(logits: Tensor) -> Tensor:
 
     As a convolution at the coarse size, it takes a CPU a fraction of the time of ``interpolate``.
     """
-    taps = logits.new_tensor([[0.25, 0.75, 0], [0, 0.75, 0.25]])
-    each = torch.eye(logits.shape[1], dtype=logits.dtype, device=logits.device)
-    kernel = torch.einsum("oi,ay,bx->oabiyx", each, taps, taps).flatten(end_dim=2)
-    return conv2d(pad(logits, [1, 1, 1, 1], mode="replicate"), kernel)
+    taps = torch.tensor([[0.25, 0.75, 0.0], [0.0, 0.75, 0.25]])
+    kernel = torch.einsum("oi,ay,bx->oabiyx", torch.eye(logits.shape[1]), taps, taps)
+    return conv2d(pad(logits, [1, 1, 1, 1], mode="replicate"), kernel.flatten(0, 2).to(logits))
