@@ -7,6 +7,7 @@ Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, wi
 from retina_monai.transforms.camera import RandCamerad
 from retina_monai.transforms.crop import RandWarpedCropd
 from retina_monai.transforms.distractors import RandDistractorsd
+from retina_monai.transforms.glare import RandGlared
 from retina_monai.transforms.load import LoadRecordd
 from retina_monai.transforms.network_input import ToNetworkInputd
 from retina_monai.transforms.recapture import RandRecaptured
@@ -18,6 +19,7 @@ __all__ = [
     "LoadRecordd",
     "RandCamerad",
     "RandDistractorsd",
+    "RandGlared",
     "RandRecaptured",
     "RandRimd",
     "RandStretchHistogramd",

@@ -52,7 +52,7 @@ class RandTransplantd(RandomizableTransform, MapTransform):
 
         donor, lesions = self._donors[self.R.randint(len(self._donors))]
         retina = ~surround(image)
-        change = _lesion_contrast(donor, lesions) * (self.R.uniform(0.7, 1.4) * retina)[..., None]
+        change = _lesion_contrast(donor, lesions) * (self.R.uniform(0.55, 1.4) * retina)[..., None]
         image = cv2.add(image, change.astype(np.float32), dtype=cv2.CV_8U)
         label = np.concatenate([lesions * retina, label[self.classes :]])
         drop_erased(label[: self.classes], donor, image)
