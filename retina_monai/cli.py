@@ -52,6 +52,10 @@ written under OUT:
   results.csv    a row per photograph: status (ok, warning, unsuitable or
                  failed), message and measurements; blank is not zero
   lesions.csv    a row per lesion
+  set_aside.csv  detections left out of masks and counts, with the reason:
+                 dust and reflexes recur at one place in different eyes
+  camera_artefacts.json
+                 those places, for --camera-artefacts
   run.json       versions, settings and hashes of the weights
   images/<file>/
     vessels.png  0 or not 0, at the photograph's size
@@ -173,6 +177,17 @@ def _add_segment_arguments(parser: argparse.ArgumentParser) -> None:
         help="micrometres of retina per pixel, for measurements in micrometres "
         "(default: what a DICOM file says, otherwise none)",
     )
+    artefacts = parser.add_mutually_exclusive_group()
+    artefacts.add_argument(
+        "--camera-artefacts",
+        metavar="FILE",
+        help="also set aside the dust and reflexes in an earlier run's camera_artefacts.json",
+    )
+    artefacts.add_argument(
+        "--keep-artefacts",
+        action="store_true",
+        help="report every detection, even one that recurs at one place in different eyes",
+    )
 
 
 def _add_explain_arguments(parser: argparse.ArgumentParser) -> None:
@@ -236,8 +251,15 @@ def _segment(options: argparse.Namespace) -> Exit:
     summary = segment_folders(
         options.paths,
         options.out,
-        partial(Segmenter, options.models, options.bundles, options.pixel_size_um),
+        partial(
+            Segmenter,
+            options.models,
+            options.bundles,
+            options.pixel_size_um,
+            camera_artefacts=options.camera_artefacts,
+        ),
         OutputOptions(options.probabilities, options.format),
+        options.keep_artefacts,
     )
     if summary is None:  # Under torchrun, rank 0 speaks for all.
         return Exit.DONE

@@ -17,6 +17,7 @@ LAYERS = [
     ["model_spec", "imaging"],
     ["geometry"],
     ["networks", "datasets", "measurements"],
+    ["artefacts", "findings"],
     ["transforms", "report", "inference"],
     ["batch"],
     ["evaluation"],

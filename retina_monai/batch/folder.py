@@ -10,7 +10,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -82,12 +82,22 @@ class OutputFolder:
             self._withdraw_summaries()
         for name, source in dropped.items():
             if not searched.isdisjoint([source, *source.parents]) and (old := self.record(name)):
-                self._remove(old, keep=True)
+                self._remove(old.files, keep=True)
                 self._record_path(name).unlink()
         self._save("inputs", sources)
 
     def record(self, name: str) -> Record | None:
         return Record.read(self._record_path(name))
+
+    def records(self, names: Iterable[str]) -> Iterator[Record]:
+        """The records of photographs that are done, one at a time."""
+        for name in names:
+            if (record := self.record(name)) is None:
+                raise InputError(
+                    f"The results for {name!r} are not in {str(self.path)!r}. "
+                    "Several hosts must share the output folder."
+                )
+            yield record
 
     def is_intact(self, record: Record) -> bool:
         """Whether every file of ``record`` is still as it was written."""
@@ -108,18 +118,20 @@ class OutputFolder:
 
         Earlier results go to `earlier`, all together, unless the new ones repeat them exactly.
         """
-        files, path = _digests_under(staged), self._record_path(record.row["file"])
+        files = _digests_under(staged)
         record = replace(record, files=files)
-        if old := Record.read(path):
+        if old := self.record(record.name):
             if is_lost := not record.repeats(old):
                 self._withdraw_summaries()  # They would contradict the new masks.
-            self._remove(old, keep=is_lost)
-        for name in files:
-            self._set_aside(name)
-        record.write(staged / path.name)
-        _move(staged / path.name, path)
-        for name in files:
-            _move(staged / name, self.path / name)
+            self._remove(old.files, keep=is_lost)
+        self._move_in(record, files, staged)
+
+    def revise(self, record: Record, staged: Path) -> None:
+        """Replace only the files in ``staged``. The old ones can be made again, and are deleted."""
+        (old,), files = self.records([record.name]), _digests_under(staged)
+        self._remove({name: old.files.get(name) for name in files}, keep=False)
+        record = replace(record, files=old.files | files, unrevised=old.first_digests())
+        self._move_in(record, files, staged)
 
     def publish(self, staged: Path) -> None:
         """Replace the tables and the report with those in ``staged``."""
@@ -128,6 +140,15 @@ class OutputFolder:
             (self.path / name).unlink(missing_ok=True)
         self._save("summaries", _digests_under(staged))
         for name in layout.SUMMARIES:
+            _move(staged / name, self.path / name)
+
+    def _move_in(self, record: Record, files: Collection[str], staged: Path) -> None:
+        path = self._record_path(record.name)
+        for name in files:
+            self._set_aside(name)
+        record.write(staged / path.name)
+        _move(staged / path.name, path)
+        for name in files:
             _move(staged / name, self.path / name)
 
     def _has_moved(self, name: str, new_source: str | None) -> bool:
@@ -153,13 +174,13 @@ class OutputFolder:
             if self._digest(name) == digest:
                 self._set_aside(name)
 
-    def _remove(self, record: Record, keep: bool) -> None:
-        for name, digest in record.files.items():
+    def _remove(self, files: Mapping[str, str | None], keep: bool) -> None:
+        for name, digest in files.items():
             if keep or self._digest(name) != digest:  # It may have been corrected by hand.
                 self._set_aside(name)
             else:
                 (self.path / name).unlink(missing_ok=True)
-        for folder in {(self.path / name).parent for name in record.files}:
+        for folder in {(self.path / name).parent for name in files}:
             with suppress(OSError):  # not empty
                 folder.rmdir()
 

@@ -6,14 +6,18 @@ from pathlib import Path
 
 RESULTS = "results.csv"
 LESION_TABLE = "lesions.csv"
+SET_ASIDE_TABLE = "set_aside.csv"
+CAMERA = "camera_artefacts.json"
 RUN = "run.json"
 REPORT = "report.html"
 #: These describe a whole run, and are written when it ends.
-SUMMARIES = (RESULTS, LESION_TABLE, RUN, REPORT)
+SUMMARIES = (RESULTS, LESION_TABLE, SET_ASIDE_TABLE, CAMERA, RUN, REPORT)
 
 IMAGES = "images"
 REPORT_FILES = "report_files"
 STATE = ".retina-monai"
+#: The networks' own masks, which no decision changes.
+MODEL_MASKS = f"{STATE}/model_masks"
 RESERVED = (*SUMMARIES, IMAGES, REPORT_FILES)
 
 #: Where results go that would otherwise be lost, as a ``strftime`` pattern.
@@ -24,6 +28,11 @@ _ANY_EARLIER = re.compile(r"earlier-\d{8}-\d{6}")
 def key_of(name: str) -> str:
     """A short stand-in for a photograph's name that is safe in any path or address."""
     return hashlib.sha256(name.encode()).hexdigest()[:20]
+
+
+def viewer_of(name: str) -> str:
+    """The folder of the files that the report shows for a photograph."""
+    return f"{REPORT_FILES}/{key_of(name)}"
 
 
 def is_output(path: Path) -> bool:

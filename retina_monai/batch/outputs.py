@@ -1,11 +1,15 @@
 """The files written for one photograph."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from retina_monai.batch import layout
 from retina_monai.datasets.mask_files import LESION_COLOURS
+from retina_monai.findings import Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
@@ -24,40 +28,46 @@ class OutputOptions:
 
 def write_outputs(root: Path, name: str, result: Result, options: OutputOptions) -> None:
     """Write the masks, the overlay and the viewer's files of photograph ``name`` under ``root``."""
-    images = root / layout.IMAGES / name
-    viewer = root / layout.REPORT_FILES / layout.key_of(name)
-    nifti, pixel_size_um = options.format == "nifti", result.photograph.pixel_size_um
-
-    vessels_png = None
-    if result.vessels is not None:
-        vessels_png = (viewer if nifti else images) / "vessels.png"  # The viewer needs a PNG.
-        write.write_mask(vessels_png, result.vessels)
-        if nifti:
-            write.write_nifti(images / "vessels.nii.gz", result.vessels, pixel_size_um)
-    if result.lesions is not None:
-        if nifti:
-            write.write_nifti(images / "lesions.nii.gz", result.lesions, pixel_size_um)
-        else:
-            write.write_label_map(images / "lesions.png", result.lesions, LESION_COLOURS)
+    pixels = result.photograph.pixels
+    view.write_photograph(root / layout.viewer_of(name), pixels, result.field)
     if options.probabilities:
         for kind, probability in result.probabilities():
-            write.write_probability(images / f"{kind}_prob.png", probability)
+            write.write_probability(root / layout.IMAGES / name / f"{kind}_prob.png", probability)
+    small = overlay.shrink(pixels, overlay.OVERLAY_SIDE)
+    write_reported(root, name, result.reported, result.status, small, options)
 
-    # Each smaller picture is made from the one before.
-    shape = result.photograph.pixels.shape
-    picture = overlay.shrink(result.photograph.pixels, view.VIEWER_SIDE)
-    small = overlay.shrink(picture, overlay.OVERLAY_SIDE)
-    outlines = {} if result.lesions is None else overlay.trace_lesions(result.lesions)
-    drawn = overlay.draw_findings(small, shape, result.vessels, outlines, result.landmarks)
-    if result.status != Status.UNSUITABLE:  # A bare overlay would look like a healthy eye.
+
+def write_reported(
+    root: Path,
+    name: str,
+    reported: Reported,
+    status: str,
+    picture: np.ndarray,
+    options: OutputOptions,
+) -> None:
+    """Write the files that decisions change. ``picture`` is the photograph at an overlay's size."""
+    images, viewer = root / layout.IMAGES / name, root / layout.viewer_of(name)
+    findings, nifti = reported.findings, options.format == "nifti"
+
+    if findings.vessels is not None:
+        write.write_mask(viewer / "vessels.png", findings.vessels)
+        if nifti:
+            write.write_nifti(images / "vessels.nii.gz", findings.vessels, findings.pixel_size_um)
+        else:
+            images.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(viewer / "vessels.png", images / "vessels.png")
+    if reported.lesions is not None:
+        if nifti:
+            write.write_nifti(images / "lesions.nii.gz", reported.lesions, findings.pixel_size_um)
+        else:
+            write.write_label_map(images / "lesions.png", reported.lesions, LESION_COLOURS)
+
+    outlines = {} if findings.lesions is None else overlay.trace_lesions(findings.lesions)
+    view.write_view(viewer, reported, outlines)
+    if reported.lesions is not None and reported.lesions is not findings.lesions:
+        outlines = overlay.trace_lesions(reported.lesions)
+    shape = findings.field.shape
+    drawn = overlay.draw_findings(picture, shape, findings.vessels, outlines, reported.landmarks)
+    if status != Status.UNSUITABLE:  # A bare overlay would look like a healthy eye.
         write.write_jpeg(images / "overlay.jpg", drawn)
-    view.write_view(
-        viewer,
-        picture,
-        drawn,
-        shape,
-        vessels_file=vessels_png.relative_to(root).as_posix() if vessels_png else None,
-        outlines=outlines,
-        lesions=result.lesion_table,
-        landmarks=result.landmarks,
-    )
+    view.write_thumbnail(viewer, drawn)

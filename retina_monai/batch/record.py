@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from retina_monai.atomic import write_bytes
+from retina_monai.findings import Reported
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Record:
         row: its row in ``results.csv``.
         lesions: its rows in ``lesions.csv``.
         files: the digest of each file written for it, by path under the output folder.
+        findings: the notes of `save_findings`; empty for a failure, and in records of 0.4.0.
+        artefacts: the numbers of the lesions that are taken for the camera's.
+        set_aside: its rows in ``set_aside.csv``.
+        unrevised: the digests of its files and rows as they were first written, if revised since.
     """
 
     source: str
@@ -28,6 +33,14 @@ class Record:
     row: dict[str, Any]
     lesions: list[dict[str, Any]] = field(default_factory=list)
     files: dict[str, str | None] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)
+    artefacts: list[int] = field(default_factory=list)
+    set_aside: list[dict[str, Any]] = field(default_factory=list)
+    unrevised: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return str(self.row["file"])
 
     @classmethod
     def read(cls, path: Path) -> Record | None:
@@ -37,12 +50,21 @@ class Record:
         except FileNotFoundError, ValueError, TypeError:
             return None
 
+    def reporting(self, reported: Reported) -> Self:
+        """This record with the rows of ``reported``."""
+        row = self.row | reported.measurements
+        if reported.lesions is not None:
+            row["set_aside_count"] = len(reported.set_aside)
+        return replace(self, row=row, lesions=reported.lesion_table, set_aside=reported.set_aside)
+
     def repeats(self, earlier: Record) -> bool:
         """Whether this holds all of ``earlier``'s results, so that replacing it loses nothing."""
-        if not earlier.files:  # A failure has none.
-            return True
-        same_tables = _as_json([self.row, self.lesions]) == _as_json([earlier.row, earlier.lesions])
-        return same_tables and earlier.files.items() <= self.files.items()
+        # A failure has no files. Revisions do not count, since they can be made again.
+        return not earlier.files or earlier.first_digests().items() <= self.first_digests().items()
+
+    def first_digests(self) -> dict[str, str | None]:
+        rows = hashlib.sha256(_as_json([self.row, self.lesions]).encode()).hexdigest()
+        return self.unrevised or self.files | {"rows": rows}
 
     def write(self, path: Path) -> None:
         write_bytes(path, _as_json(vars(self)).encode())

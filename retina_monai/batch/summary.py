@@ -1,24 +1,25 @@
-"""The files that describe a whole run: two tables, ``run.json`` and the report."""
+"""The files that describe a whole run: tables, artefacts, ``run.json`` and the report."""
 
 import json
 import platform
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
 from retina_monai import __version__
+from retina_monai.artefacts import CameraArtefacts
 from retina_monai.atomic import write_bytes
 from retina_monai.batch import layout
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Inputs
 from retina_monai.batch.outputs import OutputOptions
-from retina_monai.batch.record import Record
-from retina_monai.errors import InputError
+from retina_monai.findings import SET_ASIDE_COLUMNS
 from retina_monai.imaging.quality import Status
 from retina_monai.measurements import LESION_COLUMNS
 from retina_monai.report.page import write_page
@@ -53,25 +54,25 @@ def describe_run(
 
 
 def write_summaries(
-    folder: OutputFolder, inputs: Inputs, measurements: Sequence[str], run: Mapping[str, Any]
+    folder: OutputFolder,
+    names: Sequence[str],
+    measurements: Sequence[str],
+    run: Mapping[str, Any],
+    camera: CameraArtefacts,
 ) -> None:
-    """Write all four from the photographs' records, holding one record at a time."""
-
-    def records() -> Iterator[Record]:
-        for name, _ in inputs.photographs:
-            if (record := folder.record(name)) is None:
-                raise InputError(
-                    f"The results for {name!r} are not in {str(folder.path)!r}. "
-                    "Several hosts must share the output folder."
-                )
-            yield record
-
+    """Write them all from the photographs' records, holding one record at a time."""
+    records = partial(folder.records, names)
     columns = ["file", "status", "message", *measurements]
-    lesions = ({"file": r.row["file"], **lesion} for r in records() for lesion in r.lesions)
-    rows_by_key = ((layout.key_of(r.row["file"]), r.row) for r in records())
+    if "lesions" in run["models"]:
+        columns.append("set_aside_count")
+    lesions = ({"file": r.name, **lesion} for r in records() for lesion in r.lesions)
+    set_aside = ({"file": r.name, **lesion} for r in records() for lesion in r.set_aside)
+    rows_by_key = ((layout.key_of(r.name), r.row) for r in records())
     with folder.staging() as staged:
         write_table(staged / layout.RESULTS, columns, (record.row for record in records()))
         write_table(staged / layout.LESION_TABLE, ["file", *LESION_COLUMNS], lesions)
+        write_table(staged / layout.SET_ASIDE_TABLE, ["file", *SET_ASIDE_COLUMNS], set_aside)
+        camera.write(staged / layout.CAMERA)
         write_bytes(staged / layout.RUN, f"{json.dumps(run, indent=2)}\n".encode())
         write_page(staged / layout.REPORT, run, columns, rows_by_key, layout.REPORT_FILES)
         folder.publish(staged)

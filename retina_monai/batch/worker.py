@@ -12,6 +12,7 @@ from retina_monai import __version__
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Input, as_text
 from retina_monai.batch.outputs import OutputOptions, write_outputs
+from retina_monai.batch.raw import save_findings
 from retina_monai.batch.record import Record, digest_of
 from retina_monai.batch.summary import without_folders
 from retina_monai.errors import InputError, printable
@@ -66,6 +67,7 @@ class Worker:
         return (
             (record.photograph, record.recipe) == (digest, self._recipe)
             and record.row["status"] != Status.FAILED  # The cause may have passed.
+            and bool(record.findings)
             and self._folder.is_intact(record)
         )
 
@@ -75,9 +77,12 @@ class Worker:
             raise InputError(f"Cannot be read: {_why_unreadable(source)}.")
         result = self._segmenter.segment(source)
         row = {**record.row, "status": result.status, "message": result.message}
-        record = replace(record, row=row | result.measurements, lesions=result.lesion_table)
+        reported, pixels = result.reported, result.photograph.pixels
+        record = replace(record, row=row, artefacts=sorted(reported.decisions.set_aside))
         with self._folder.staging() as staged:
-            write_outputs(staged, row["file"], result, self._options)
+            notes = save_findings(staged, record.name, reported.findings, pixels)
+            record = replace(record.reporting(reported), findings=notes)
+            write_outputs(staged, record.name, result, self._options)
             self._folder.install(record, staged)
         return record
 

@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from retina_monai.artefacts import CameraArtefacts, Detections
 from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
+from retina_monai.findings import Decisions, Findings, Place, Reported
+from retina_monai.geometry.components import find_lesions
 from retina_monai.geometry.units import scale_objection
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.prediction import Prediction
@@ -21,7 +24,6 @@ from retina_monai.measurements import (
     check_pixel_size,
     columns,
     locate_landmarks,
-    measure,
 )
 from retina_monai.shipped import SHIPPED
 
@@ -34,21 +36,43 @@ class Result:
         status: ``"ok"``, ``"warning"``, or ``"unsuitable"``, which has no masks or numbers.
         message: why, or a remark such as that the fovea is outside the frame.
         measurements: by column of ``results.csv``; None where a number would mislead.
-        vessels: True on vessels.
-        lesions: uint8; 0 none, 1 hard exudate, 2 haemorrhage, 3 microaneurysm, 4 soft exudate.
-        lesion_table: the rows of ``lesions.csv``.
+        reported: the raw findings, the decisions laid over them, and what remains.
     """
 
     status: Status
     message: str
     photograph: Photograph = dataclasses.field(repr=False)
-    field: Field = dataclasses.field(repr=False)
     measurements: dict[str, Any]
-    vessels: np.ndarray | None = dataclasses.field(default=None, repr=False)
-    lesions: np.ndarray | None = dataclasses.field(default=None, repr=False)
-    lesion_table: list[dict[str, Any]] = dataclasses.field(default_factory=list, repr=False)
-    landmarks: Landmarks | None = None
+    reported: Reported = dataclasses.field(repr=False)
     predictions: dict[str, Prediction] = dataclasses.field(default_factory=dict, repr=False)
+
+    @property
+    def field(self) -> Field:
+        return self.reported.findings.field
+
+    @property
+    def vessels(self) -> np.ndarray | None:
+        """True on vessels."""
+        return self.reported.findings.vessels
+
+    @property
+    def lesions(self) -> np.ndarray | None:
+        """uint8; 0 none, 1 hard exudate, 2 haemorrhage, 3 microaneurysm, 4 soft exudate."""
+        return self.reported.lesions
+
+    @property
+    def landmarks(self) -> Landmarks | None:
+        return self.reported.landmarks
+
+    @property
+    def lesion_table(self) -> list[dict[str, Any]]:
+        """The rows of ``lesions.csv``."""
+        return self.reported.lesion_table
+
+    @property
+    def set_aside(self) -> list[dict[str, Any]]:
+        """The rows of ``set_aside.csv``: detections that are in no mask or count."""
+        return self.reported.set_aside
 
     def probabilities(self) -> Iterator[tuple[str, np.ndarray]]:
         """The name and float32 probability map of the vessels and of each kind of lesion."""
@@ -65,6 +89,7 @@ class Segmenter:
         bundles: folders of runs or bundles, each replacing the shipped model for its task.
         pixel_size_um: micrometres of retina per pixel, in place of what a DICOM file says.
         runtime: ``"auto"``, ``"openvino"`` or ``"torch"``.
+        camera_artefacts: a run's ``camera_artefacts.json``. Detections on them are set aside.
 
     Example:
         >>> result = Segmenter().segment("eye.jpg")  # doctest: +SKIP
@@ -77,7 +102,11 @@ class Segmenter:
         bundles: str | Path | Sequence[str | Path] = (),
         pixel_size_um: float | None = None,
         runtime: str = "auto",
+        camera_artefacts: str | Path | None = None,
     ) -> None:
+        self.camera_artefacts = CameraArtefacts()
+        if camera_artefacts is not None:
+            self.camera_artefacts = CameraArtefacts.read(camera_artefacts)
         tasks = models.split(",") if isinstance(models, str) else models
         tasks = list(SHIPPED) if tasks is None else tasks
         if not tasks or not set(tasks) <= set(SHIPPED):
@@ -102,7 +131,7 @@ class Segmenter:
         self.columns = columns(self.models)
 
     def describe(self) -> dict[str, Any]:
-        """The weights and settings that results depend on."""
+        """The weights and settings that raw findings depend on."""
         models = {
             task: {
                 "name": model.spec.name,
@@ -127,7 +156,8 @@ class Segmenter:
         assessment = assess(photograph.pixels, field)
         if assessment.status == Status.UNSUITABLE:
             blanks = dict.fromkeys(self.columns)
-            return Result(Status.UNSUITABLE, assessment.message, photograph, field, blanks)
+            nothing = Findings(field).decided(Decisions())
+            return Result(Status.UNSUITABLE, assessment.message, photograph, blanks, nothing)
 
         warnings = [assessment.message] if assessment.status == Status.WARNING else []
         if any(model.spec.demo for model in self.models.values()):
@@ -140,10 +170,10 @@ class Segmenter:
         vessels = (
             predictions["vessels"].label_map().view(bool) if "vessels" in predictions else None
         )
-        lesions, confidence, unreliable = None, None, set(assessment.unreliable)
+        lesions, confidences, unreliable = None, None, set(assessment.unreliable)
         if prediction := predictions.get("lesions"):
             lesions = prediction.label_map(list(label_values(prediction.classes).values()))
-            confidence = prediction.probability_at
+            confidences = dict(_confidences(prediction, lesions))
             unreliable |= set(LESIONS) - set(prediction.classes)
         landmarks = None
         if prediction := predictions.get("landmarks"):
@@ -157,27 +187,25 @@ class Segmenter:
             warnings.append(objection)
             photograph = dataclasses.replace(photograph, pixel_size_um=None)
 
-        measurements, lesion_table = measure(
-            field,
-            vessels=vessels,
-            lesions=lesions,
-            landmarks=landmarks,
-            pixel_size_um=photograph.pixel_size_um,
-            confidence=confidence,
-            unreliable=unreliable,
+        scale = photograph.pixel_size_um
+        findings = Findings(
+            field, vessels, lesions, landmarks, scale, frozenset(unreliable), confidences
         )
+        reported = findings.decided(self._known_artefacts(findings))
         return Result(
             status=Status.WARNING if warnings else Status.OK,
             message="; ".join(filter(None, [*warnings, landmarks.message if landmarks else ""])),
             photograph=photograph,
-            field=field,
-            measurements={column: measurements.get(column) for column in self.columns},
-            vessels=vessels,
-            lesions=lesions,
-            lesion_table=lesion_table,
-            landmarks=landmarks,
+            measurements={column: reported.measurements.get(column) for column in self.columns},
+            reported=reported,
             predictions=predictions,
         )
+
+    def _known_artefacts(self, findings: Findings) -> Decisions:
+        if findings.lesions is None or not self.camera_artefacts:
+            return Decisions()
+        detections = Detections.of(findings.lesions, None, findings.field)
+        return Decisions.of_artefacts(np.flatnonzero(self.camera_artefacts.explain(detections)))
 
     def _predict(self, pixels: np.ndarray, field: Field) -> dict[str, Prediction]:
         steps = {model.preprocessing for model in self.models.values()}
@@ -186,3 +214,12 @@ class Segmenter:
             task: model.predict_prepared(*prepared[model.preprocessing])
             for task, model in self.models.items()
         }
+
+
+def _confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[Place, float]]:
+    """Each lesion's mean probability."""
+    for kind, regions in find_lesions(lesions).items():
+        if regions.count:
+            means = regions.mean(prediction.probability_at(kind, regions.xs, regions.ys))
+            for x, y, mean in np.transpose([*regions.centres, means]).tolist():
+                yield (kind, x, y), mean

@@ -36,7 +36,7 @@ def write_page(
         "columns": ["key", *columns],
         "views": views_folder,
         "lesionNames": LESION_NAMES,
-        "colours": COLOURS,
+        "colours": COLOURS | {"set_aside": (170, 170, 170)},
     }
     parts = {
         "style": _asset("page.css"),

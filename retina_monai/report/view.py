@@ -6,64 +6,91 @@ So lesions travel as outlines in a script, which also keeps them sharp at any zo
 
 import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+import cv2
 import numpy as np
 
 from retina_monai.atomic import write_bytes
+from retina_monai.findings import Findings, Reported, place_of
+from retina_monai.imaging.field import Box, Field
+from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.write import write_jpeg
-from retina_monai.report.overlay import Landmarks, Outlines, shrink
+from retina_monai.report.overlay import OVERLAY_SIDE, Outlines, shrink
 
-#: Leaves a microaneurysm several pixels across.
-VIEWER_SIDE = 3000
+#: A field is halved until it fits, which leaves a microaneurysm about eight pixels across or more.
+VIEWER_SIDE = 4096
 _THUMBNAIL_SIDE = 280
+#: The crop's edges are multiples of this, so that its halvings line up with the photograph's.
+_CROP_STEP = 16
 
 
-def write_view(
-    folder: Path,
-    picture: np.ndarray,
-    overlay: np.ndarray,
-    shape: Sequence[int],
-    *,
-    vessels_file: str | None,
-    outlines: Outlines,
-    lesions: Sequence[Mapping[str, Any]],
-    landmarks: Landmarks | None,
-) -> None:
-    """Write ``photograph.jpg``, ``thumbnail.jpg`` and ``view.js``.
+def write_photograph(folder: Path, pixels: np.ndarray, field: Field) -> None:
+    """Write the viewer's copy of the field of view."""
+    left, top, right, bottom = _crop(field)
+    write_jpeg(folder / "photograph.jpg", shrink(pixels[top:bottom, left:right], VIEWER_SIDE))
+
+
+def read_for_overlay(folder: Path, field: Field) -> np.ndarray:
+    """The whole frame at an overlay's size, from the viewer's copy. It is black around the crop."""
+    factor = 1
+    while max(field.shape) // factor > OVERLAY_SIDE:
+        factor *= 2
+    frame = np.zeros((field.shape[0] // factor, field.shape[1] // factor, 3), np.uint8)
+    left, top, right, bottom = (edge // factor for edge in _crop(field))
+    size = right - left, bottom - top
+    copy = shrink(read_photograph(folder / "photograph.jpg").pixels, max(size))
+    frame[top:bottom, left:right] = cv2.resize(copy, size)
+    return frame
+
+
+def write_thumbnail(folder: Path, overlay: np.ndarray) -> None:
+    write_jpeg(folder / "thumbnail.jpg", shrink(overlay, _THUMBNAIL_SIDE), quality=75)
+
+
+def write_view(folder: Path, reported: Reported, outlines: Outlines) -> None:
+    """Write ``view.js``. It holds the raw findings, so that the page can undo any decision.
 
     Args:
         folder: its name is the key by which the page knows the photograph.
-        picture: the photograph, shrunk to `VIEWER_SIDE`.
-        overlay: what the thumbnail shows.
-        shape: the photograph's own height and width.
-        vessels_file: the vessel mask as a PNG, relative to the page.
-        outlines: from `trace_lesions`.
-        lesions: the rows of ``lesions.csv``.
-        landmarks: the optic disc and the fovea.
+        reported: the findings, and the decisions that the tables reflect.
+        outlines: `trace_lesions` of the raw findings.
     """
-    write_jpeg(folder / "photograph.jpg", picture)
-    write_jpeg(folder / "thumbnail.jpg", shrink(overlay, _THUMBNAIL_SIDE), quality=75)
+    findings = reported.findings
+    rows = {place_of(row): row for row in reported.lesion_table}
     view: dict[str, Any] = {
-        "height": shape[0],
-        "width": shape[1],
-        "vessels": vessels_file and quote(vessels_file),
-        "outlines": {kind: _packed(contours) for kind, contours in outlines.items()},
-        "lesions": lesions,
+        "crop": _crop(findings.field),
+        "vessels": findings.vessels is not None,
+        "outlines": {kind: _packed(findings, kind, lines) for kind, lines in outlines.items()},
+        "lesions": [
+            rows.get(place_of(lesion), lesion) | {"reason": reported.decisions.set_aside.get(n)}
+            for n, lesion in enumerate(findings.listed)
+        ],
     }
-    if landmarks is not None:
+    if (landmarks := findings.landmarks) is not None:
         view["landmarks"] = {
             "disc": landmarks.disc,
-            "discDiameter": landmarks.disc_diameter,
+            "disc_diameter": landmarks.disc_diameter,
             "fovea": landmarks.fovea,
         }
     arguments = json.dumps([folder.name, view], separators=(",", ":"), default=np.generic.item)
     write_bytes(folder / "view.js", f"receiveView(...{arguments});\n".encode())
 
 
-def _packed(contours: Sequence[np.ndarray]) -> dict[str, Any]:
+def _crop(field: Field) -> Box:
+    (height, width), (left, top, right, bottom) = field.shape, field.box
+    right, bottom = (edge + -edge % _CROP_STEP for edge in (right, bottom))
+    return left - left % _CROP_STEP, top - top % _CROP_STEP, min(right, width), min(bottom, height)
+
+
+def _packed(findings: Findings, kind: str, contours: Sequence[np.ndarray]) -> dict[str, Any]:
     points = b"".join(contour.astype("<u2").tobytes() for contour in contours)
-    return {"lengths": list(map(len, contours)), "points": base64.b64encode(points).decode()}
+    # An outline runs through its lesion's own pixels, around a hole too.
+    starts = np.array([contour[0] for contour in contours], np.intp).reshape(-1, 2)
+    return {
+        "lengths": list(map(len, contours)),
+        "points": base64.b64encode(points).decode(),
+        "lesions": findings.numbers_at(kind, *starts.T).tolist(),
+    }

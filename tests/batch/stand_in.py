@@ -13,10 +13,12 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 
+from retina_monai.artefacts import CameraArtefacts
 from retina_monai.classes import LESIONS
+from retina_monai.findings import Decisions, Findings
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
-from retina_monai.measurements import Landmarks, columns, measure
+from retina_monai.measurements import Landmarks, columns
 
 HEIGHT, WIDTH = 150, 201
 VESSEL_BLUE = 50
@@ -41,7 +43,10 @@ def paint(path, blank=False, **counts):
 class StandIn:
     """Each of `bundles` is a file whose text stands for the weights' hash."""
 
-    def __init__(self, models=None, bundles=(), pixel_size_um=None):
+    def __init__(self, models=None, bundles=(), pixel_size_um=None, camera_artefacts=None):
+        self.camera_artefacts = CameraArtefacts()
+        if camera_artefacts:
+            self.camera_artefacts = CameraArtefacts.read(camera_artefacts)
         self.tasks = models or ["vessels", "lesions", "landmarks"]
         self.bundle = Path(bundles[0]) if bundles else None
         self.pixel_size_um = pixel_size_um
@@ -74,19 +79,15 @@ class StandIn:
         }
         usable = photograph.pixels.any()
         found = {task: found[task] if usable and task in self.tasks else None for task in found}
-        measurements, table = dict.fromkeys(self.columns), []
-        if usable:
-            measurements, table = measure(field, **found, pixel_size_um=self.pixel_size_um)
+        findings = Findings(field, **found, pixel_size_um=self.pixel_size_um if usable else None)
         maps = {"vessels": blue == VESSEL_BLUE, **masks} if usable else {}
         return SimpleNamespace(
             status="ok" if usable else "unsuitable",
             message="" if usable else "a blank frame",
             photograph=photograph,
             field=field,
-            measurements=measurements,
-            lesion_table=table,
+            reported=findings.decided(Decisions()),
             probabilities=lambda: ((k, m * np.float32(0.75)) for k, m in maps.items()),
-            **found,
         )
 
 

@@ -19,6 +19,8 @@ playwright = pytest.importorskip("playwright.sync_api", reason="playwright is no
 expect = playwright.expect
 
 AWKWARD = "<!--<script><img src=x onerror=alert(1)> $rows #1?%41'\"\\ 眼.png"
+#: The corners of the part of a painted photograph that the viewer shows.
+CROP = np.array([[16, 0], [176, HEIGHT]])
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -77,7 +79,7 @@ def canvas(page):
 
 
 def scale_of(picture):
-    return min(picture.shape[0] / HEIGHT, picture.shape[1] / WIDTH)
+    return min(picture.shape[1::-1] / (CROP[1] - CROP[0]))
 
 
 def middle_of_change(before, after):
@@ -88,7 +90,7 @@ def middle_of_change(before, after):
         - np.array(before.shape[1::-1]) / 2
         + 0.5
     )
-    return np.divide(offsets, scale_of(before)) + np.array([WIDTH - 1, HEIGHT - 1]) / 2
+    return np.divide(offsets, scale_of(before)) + (CROP.sum(axis=0) - 1) / 2
 
 
 def test_overview_sorts_and_filters_and_keeps_blanks_apart(page, report):

@@ -29,6 +29,19 @@ def start(*arguments, **environment):
     return subprocess.Popen(command, env=os.environ | environment, text=True, **pipes)
 
 
+def run_ranks(photographs, out):
+    """What each of two ranks printed."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    group = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+    group["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    ranks = [start(photographs, "-o", out, RANK=rank, **group) for rank in "01"]
+    printed = [rank.communicate(timeout=300)[0] for rank in ranks]
+
+    assert [rank.returncode for rank in ranks] == [0, 0]
+    return printed
+
+
 def test_a_second_run_does_nothing_even_after_both_folders_move(
     segment, photographs, out, tmp_path
 ):
@@ -228,14 +241,7 @@ def test_goes_on_after_a_signal(segment, tmp_path, out, signal, code):
 def test_two_ranks_split_the_photographs_and_write_one_table(segment, tmp_path, out):
     for number in range(5):
         paint(tmp_path / f"in/{number}.png", ma=number)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    group = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
-    group["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    ranks = [start(tmp_path / "in", "-o", out, RANK=rank, **group) for rank in "01"]
-    printed = [rank.communicate(timeout=300)[0] for rank in ranks]
-
-    assert [rank.returncode for rank in ranks] == [0, 0]
+    printed = run_ranks(tmp_path / "in", out)
     assert [text.count("segmenting") for text in printed] == [3, 2]
     assert ["5 photographs: 5 ok" in text for text in printed] == [True, False]
     segment(tmp_path / "in", out=tmp_path / "alone")

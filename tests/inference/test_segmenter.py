@@ -12,6 +12,7 @@ from layouts import save_dicom
 from PIL import Image
 
 from retina_monai import Segmenter
+from retina_monai.artefacts import CameraArtefacts, Detections
 from retina_monai.bundling.configs import write_configs
 from retina_monai.cli import main
 from retina_monai.datasets.demo import builtin_photograph
@@ -244,3 +245,16 @@ def test_a_run_in_a_folder_named_like_a_shipped_model_is_the_one_used(tmp_path, 
     assert main(["segment", str(builtin_photograph()), *options]) == 0
     described = json.loads((tmp_path / "out/run.json").read_bytes())["models"]["landmarks"]
     assert described["name"] == "their own"
+
+
+def test_saved_camera_artefacts_are_set_aside(pixels, tmp_path):
+    raw = Segmenter("lesions").segment(pixels)
+    first, *others = raw.lesion_table
+    twice = [Detections.of(raw.lesions, None, raw.field)] * 2
+    CameraArtefacts.summarise(twice, [np.arange(len(others) + 1) == 0] * 2).write(tmp_path / "c")
+    result = Segmenter("lesions", camera_artefacts=tmp_path / "c").segment(pixels)
+    assert result.lesion_table == others
+    assert [(row["x"], row["confidence"]) for row in result.set_aside] == [
+        (first["x"], first["confidence"])
+    ]
+    assert np.count_nonzero(result.lesions != raw.lesions) == first["area_px2"]

@@ -28,10 +28,10 @@ function loadImage(src) {
 }
 
 /** One kind's contours, each with its points (x, y, x, y, ...) and the circle around them. */
-function unpackContours({ lengths, points }) {
+function unpackContours({ lengths, points, lesions }) {
   const values = new Uint16Array(Uint8Array.from(atob(points), (byte) => byte.charCodeAt(0)).buffer);
   let end = 0;
-  return lengths.map((length) => {
+  return lengths.map((length, index) => {
     const xy = values.subarray(end, (end += 2 * length));
     let [left, top, right, bottom] = [Infinity, Infinity, 0, 0];
     for (let i = 0; i < xy.length; i += 2) {
@@ -39,7 +39,7 @@ function unpackContours({ lengths, points }) {
       [top, bottom] = [Math.min(top, xy[i + 1]), Math.max(bottom, xy[i + 1])];
     }
     const radius = Math.hypot(right - left + 1, bottom - top + 1) / 2;
-    return { xy, x: (left + right) / 2, y: (top + bottom) / 2, radius };
+    return { xy, number: lesions[index], x: (left + right) / 2, y: (top + bottom) / 2, radius };
   });
 }
 
@@ -49,11 +49,12 @@ class Painter {
   /** Fails if any file is missing: a photograph without its marks would pass for a healthy eye. */
   static async load(row) {
     const [view, photograph] = await Promise.all([loadView(row), loadImage(viewFile(row, "photograph.jpg"))]);
-    return new Painter(view, photograph, view.vessels && (await loadImage(view.vessels)));
+    return new Painter(view, photograph, view.vessels && (await loadImage(viewFile(row, "vessels.png"))));
   }
 
   constructor(view, photograph, vessels) {
-    Object.assign(this, { view, photograph, vessels, width: view.width, height: view.height });
+    const [left, top, right, bottom] = view.crop;
+    Object.assign(this, { view, photograph, vessels, left, top, width: right - left, height: bottom - top });
     this.contours = Object.entries(view.outlines).map(([kind, packed]) => [kind, unpackContours(packed)]);
   }
 
@@ -74,7 +75,7 @@ class Painter {
     const { naturalWidth, naturalHeight } = this.photograph;
     const factor = Math.round(this.width / naturalWidth);
     context.imageSmoothingQuality = "high";
-    context.drawImage(this.photograph, 0, 0, naturalWidth * factor, naturalHeight * factor);
+    context.drawImage(this.photograph, this.left, this.top, naturalWidth * factor, naturalHeight * factor);
     if (this.vessels && marks.layers.has("vessels")) this.#shadeVessels(context, transform, marks.opacity);
 
     context.setTransform(transform.translate(0.5, 0.5)); // Positions name the middles of pixels.
@@ -84,12 +85,13 @@ class Painter {
     const reach = Math.hypot(canvas.width, canvas.height) / 2 / scale + 20 * unit;
     const inSight = ({ x, y, radius }) => Math.hypot(x - camera.x, y - camera.y) < reach + radius;
     for (const [kind, contours] of this.contours) {
-      if (!marks.layers.has(kind)) continue;
-      const path = lesionPath(kind, contours.filter(inSight), unit);
-      strokeWithShadow(context, path, colourOf(kind), 1.5 * unit);
+      const byLayer = Map.groupBy(contours.filter(inSight), ({ number }) => layerOf(this.view.lesions[number]));
+      for (const [layer, members] of byLayer) {
+        if (marks.layers.has(layer)) strokeWithShadow(context, lesionPath(kind, members, unit), colourOf(layer), 1.5 * unit);
+      }
     }
     if (this.view.landmarks && marks.layers.has("landmarks")) this.#markLandmarks(context, unit);
-    if (marks.selected && marks.layers.has(marks.selected.kind)) {
+    if (marks.selected && marks.layers.has(layerOf(marks.selected))) {
       strokeWithShadow(context, bracketPath(marks.selected, unit), "#fff", 2 * unit);
     }
   }
@@ -125,7 +127,7 @@ class Painter {
   }
 
   #markLandmarks(context, unit) {
-    const { disc, discDiameter, fovea } = this.view.landmarks;
+    const { disc, disc_diameter: discDiameter, fovea } = this.view.landmarks;
     if (fovea) {
       const [[x, y], arm] = [fovea, 9 * unit];
       const cross = new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`);
@@ -157,6 +159,7 @@ function lesionPath(kind, contours, unit) {
   return path;
 }
 
+const layerOf = (lesion) => (lesion.reason ? "set_aside" : lesion.kind);
 const radiusOf = (lesion) => Math.sqrt(lesion.area_px2 / Math.PI);
 
 function bracketPath(lesion, unit) {

@@ -80,9 +80,9 @@ class Stage {
   }
 
   #fitted() {
-    const { width, height } = this.#painter;
+    const { left, top, width, height } = this.#painter;
     const scale = Math.min(this.#canvas.clientWidth / width, this.#canvas.clientHeight / height);
-    return { x: width / 2, y: height / 2, scale };
+    return { x: left + width / 2, y: top + height / 2, scale };
   }
 
   #current() {
@@ -90,9 +90,9 @@ class Stage {
   }
 
   #look(x, y, scale) {
-    const within = (value, most) => Math.min(Math.max(value, 0), most);
-    const { width, height } = this.#painter;
-    this.#camera = scale > this.#fitted().scale ? { x: within(x, width), y: within(y, height), scale } : null;
+    const within = (value, least, span) => Math.min(Math.max(value, least), least + span);
+    const { left, top, width, height } = this.#painter;
+    this.#camera = scale > this.#fitted().scale ? { x: within(x, left, width), y: within(y, top, height), scale } : null;
     this.redraw();
   }
 

@@ -4,6 +4,7 @@ const LAYERS = [
   ...KINDS.map((kind) => ({ id: kind, task: "lesions", name: REPORT.lesionNames[kind] })),
   { id: "vessels", task: "vessels", name: "vessels" },
   { id: "landmarks", task: "landmarks", name: "optic disc and fovea" },
+  { id: "set_aside", task: "lesions", name: "set aside", off: true },
 ].filter((layer) => layer.task in REPORT.run.models);
 const SUMMARY = [
   ...HEADLINE.filter((column) => !column.endsWith("_count")),
@@ -63,13 +64,13 @@ class Viewer {
     const canvas = byId("print-canvas");
     canvas.hidden = !this.#painter;
     if (!this.#painter) return;
-    const { width, height } = this.#painter;
+    const { left, top, width, height } = this.#painter;
     const scale = PRINT_SIDE / Math.max(width, height);
     const size = { width: width * scale, height: height * scale };
     // A canvas in the page is printed as drawing commands, and PDF lacks their blend modes.
     const bitmap = new OffscreenCanvas(size.width, size.height);
     const marks = { ...this.#marks(), selected: null, weight: 1.8 };
-    this.#painter.paint(bitmap, { x: width / 2, y: height / 2, scale }, marks);
+    this.#painter.paint(bitmap, { x: left + width / 2, y: top + height / 2, scale }, marks);
     Object.assign(canvas, size).getContext("2d").drawImage(bitmap, 0, 0);
   }
 
@@ -91,15 +92,15 @@ class Viewer {
     Object.assign(byId("message"), {
       textContent: message && capitalised(message), hidden: !message, className: `message ${status}`,
     });
-    for (const kind of KINDS) byId(`count-${kind}`)?.replaceChildren(shown(cell(row, `${kind}_count`)));
+    for (const kind of [...KINDS, "set_aside"]) byId(`count-${kind}`)?.replaceChildren(shown(cell(row, `${kind}_count`)));
     byId("measurements").replaceChildren(...measurementSections(row));
   }
 
-  #layerSwitch({ id, name }) {
+  #layerSwitch({ id, name, off }) {
     const swatch = element("span", { className: `swatch ${id}` });
     swatch.style.setProperty("--colour", colourOf(id));
-    const onchange = () => this.#select(this.#marks().layers.has(this.#selected?.kind) ? this.#selected : null);
-    const checkbox = element("input", { id: `layer-${id}`, type: "checkbox", checked: true, onchange });
+    const onchange = () => this.#select(this.#visibleLesions().includes(this.#selected) ? this.#selected : null);
+    const checkbox = element("input", { id: `layer-${id}`, type: "checkbox", checked: !off, onchange });
     return element("label", { className: "layer" }, checkbox, swatch, capitalised(name), element("b", { id: `count-${id}` }));
   }
 
@@ -110,7 +111,7 @@ class Viewer {
 
   #visibleLesions() {
     const { layers } = this.#marks();
-    return this.#painter?.view.lesions.filter((lesion) => layers.has(lesion.kind)) ?? [];
+    return this.#painter?.view.lesions.filter((lesion) => layers.has(layerOf(lesion))) ?? [];
   }
 
   #select(lesion) {
@@ -173,8 +174,9 @@ class Viewer {
 }
 
 function lesionCard(lesion, all) {
-  const ofKind = all.filter(({ kind }) => kind === lesion.kind);
-  const title = `${labelOf(`${lesion.kind}_count`)}: ${ofKind.indexOf(lesion) + 1} of ${ofKind.length}`;
+  const ofKind = all.filter((other) => layerOf(other) === layerOf(lesion));
+  const name = lesion.reason ? capitalised(lesion.reason) : labelOf(`${lesion.kind}_count`);
+  const title = `${name}: ${ofKind.indexOf(lesion) + 1} of ${ofKind.length}`;
   const facts = ["area_px2", "area_um2", "confidence", "quadrant", "ring", "fovea_distance_dd"]
     .filter((column) => (lesion[column] ?? null) !== null)
     .map((column) => `${labelOf(column)} ${formatted(lesion[column])}`);

@@ -1,0 +1,141 @@
+"""What the networks found in a photograph, the decisions laid over it, and what is then reported.
+
+Raw findings never change, so a decision is undone by leaving it out.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from retina_monai.classes import LESIONS
+from retina_monai.geometry.components import Components, find_lesions
+from retina_monai.geometry.landmarks import side_of
+from retina_monai.imaging.field import Field
+from retina_monai.measurements import Landmarks, measure
+
+#: Why a lesion is set aside.
+ARTEFACT, REJECTED = "camera artefact", "rejected in review"
+SET_ASIDE_COLUMNS = ("kind", "x", "y", "area_px2", "confidence", "reason")
+
+#: A lesion's kind and centroid.
+type Place = tuple[str, float, float]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Changes to one photograph's findings. A lesion's number is its index in `Findings.listed`.
+
+    Attributes:
+        set_aside: the reason for each lesion that is left out.
+        kinds: the new kind of each lesion that was taken for another.
+        added: missed lesions, as circles: kind, x, y and radius.
+        landmarks: new values for ``disc``, ``disc_diameter`` and ``fovea``.
+    """
+
+    set_aside: Mapping[int, str] = field(default_factory=dict)
+    kinds: Mapping[int, str] = field(default_factory=dict)
+    added: Sequence[tuple[str, int, int, int]] = ()
+    landmarks: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_artefacts(cls, numbers: Iterable[int]) -> Self:
+        return cls(dict.fromkeys(map(int, numbers), ARTEFACT))
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Masks and landmarks, with all else that `measure` needs. None is for a model not run."""
+
+    field: Field
+    vessels: np.ndarray | None = None
+    lesions: np.ndarray | None = None
+    landmarks: Landmarks | None = None
+    pixel_size_um: float | None = None
+    unreliable: frozenset[str] = frozenset()
+    confidences: Mapping[Place, float] | None = None
+
+    @cached_property
+    def regions(self) -> dict[str, Components]:
+        return {} if self.lesions is None else find_lesions(self.lesions)
+
+    @cached_property
+    def listed(self) -> list[dict[str, Any]]:
+        """The kind, centroid, area and confidence of each lesion."""
+        return [
+            {"kind": kind, "x": x, "y": y, "area_px2": area}
+            | {"confidence": (self.confidences or {}).get((kind, x, y))}
+            for kind, regions in self.regions.items()
+            for x, y, area in zip(
+                *(values.tolist() for values in (*regions.centres, regions.areas)), strict=True
+            )
+        ]
+
+    def numbers_at(self, kind: str, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        """The number of the lesion of ``kind`` that holds each pixel, or -1."""
+        regions, width = self.regions[kind], self.field.shape[1]
+        if not regions.count:
+            return np.full(len(xs), -1)
+        held, wanted = regions.ys * width + regions.xs, ys.astype(np.intp) * width + xs
+        places = np.searchsorted(held, wanted).clip(max=len(held) - 1)
+        return np.where(held[places] == wanted, self._first(kind) + regions.ids[places], -1)
+
+    def decided(self, decisions: Decisions) -> Reported:
+        """Lay ``decisions`` over these findings, and measure what remains."""
+        lesions, landmarks = self._lesions_after(decisions), self._landmarks_after(decisions)
+        measurements, table = measure(
+            self.field,
+            vessels=self.vessels,
+            lesions=lesions,
+            landmarks=landmarks,
+            pixel_size_um=self.pixel_size_um,
+            unreliable=self.unreliable,
+        )
+        for row in table:  # A lesion that a person changed or added has none.
+            row["confidence"] = (self.confidences or {}).get(place_of(row))
+        set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(decisions.set_aside.items())]
+        return Reported(self, decisions, lesions, landmarks, measurements, table, set_aside)
+
+    def _first(self, kind: str) -> int:
+        return sum(self.regions[earlier].count for earlier in LESIONS[: LESIONS.index(kind)])
+
+    def _lesions_after(self, decisions: Decisions) -> np.ndarray | None:
+        if self.lesions is None or not (decisions.set_aside or decisions.kinds or decisions.added):
+            return self.lesions
+        kinds = [decisions.kinds.get(n, lesion["kind"]) for n, lesion in enumerate(self.listed)]
+        values = np.array([LESIONS.index(kind) + 1 for kind in kinds], np.uint8)
+        values[list(decisions.set_aside)] = 0
+        lesions = np.zeros_like(self.lesions)
+        for kind, regions in self.regions.items():
+            lesions[regions.ys, regions.xs] = values[self._first(kind) + regions.ids]
+        for kind, x, y, radius in decisions.added:
+            cv2.circle(lesions, (x, y), radius, (LESIONS.index(kind) + 1,), cv2.FILLED)
+        return lesions
+
+    def _landmarks_after(self, decisions: Decisions) -> Landmarks | None:
+        if self.landmarks is None or not decisions.landmarks:
+            return self.landmarks
+        moved = replace(self.landmarks, **decisions.landmarks)
+        before, after = (side_of(marks.disc, marks.fovea) for marks in (self.landmarks, moved))
+        # The side may be the file's own word, which a small move must not overrule.
+        return moved if after in (before, None) else replace(moved, side=after)
+
+
+@dataclass(frozen=True, eq=False)
+class Reported:
+    """``findings`` after ``decisions``. ``set_aside`` has a row of `SET_ASIDE_COLUMNS` each."""
+
+    findings: Findings
+    decisions: Decisions
+    lesions: np.ndarray | None
+    landmarks: Landmarks | None
+    measurements: dict[str, Any]
+    lesion_table: list[dict[str, Any]]
+    set_aside: list[dict[str, Any]]
+
+
+def place_of(lesion: Mapping[str, Any]) -> Place:
+    return lesion["kind"], lesion["x"], lesion["y"]
