@@ -15,7 +15,6 @@ import cv2
 import numpy as np
 
 from retina_monai.allocator import keep_freed_memory
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.labels import read_label
 from retina_monai.evaluation.histogram import ScoreHistogram
@@ -23,6 +22,7 @@ from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
+from retina_monai.tasks.lesions import LESIONS
 
 PEAKS = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 

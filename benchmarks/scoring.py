@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.timing import Row, best_of, run_python
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.inference.model import Model
 from retina_monai.shipped import SHIPPED
+from retina_monai.tasks.lesions import LESIONS
 
 PHOTOGRAPHS = 3
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.errors import InputError
+from retina_monai.tasks import task_of
 
 FORMAT_VERSION = 1
 
@@ -30,6 +31,7 @@ class ModelSpec:
         thresholds: the probability from which each class is marked.
         demo: whether the weights come from the built-in demo set.
         least_peak: a region is marked only if its probability somewhere reaches this.
+        task: the name of its task. Bundles of 0.4.0 name none, and their classes tell it.
     """
 
     name: str
@@ -42,6 +44,13 @@ class ModelSpec:
     thresholds: dict[str, float]
     demo: bool
     least_peak: float = 0.0
+    task: str = ""
+
+    def __post_init__(self) -> None:
+        task = task_of(self.classes).name
+        if self.task not in ("", task):
+            raise InputError(f"{', '.join(self.classes)} are not classes of {self.task!r}.")
+        object.__setattr__(self, "task", task)
 
     @classmethod
     def read(cls, folder: str | Path) -> ModelSpec:
@@ -49,7 +58,7 @@ class ModelSpec:
         if not path.is_file():
             raise InputError(f"'{folder}' is not a run or a bundle: it has no {INFERENCE_CONFIG}.")
         try:
-            config = json.loads(path.read_bytes())
+            config = {"task": "", **json.loads(path.read_bytes())}
             if config["format_version"] > FORMAT_VERSION:
                 raise InputError(f"'{folder}' was written by a later release of retina-monai.")
             values = {field.name: config[field.name] for field in fields(cls)}

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from retina_monai.tasks import TASKS
+
 #: The bundle that does each task by default.
-SHIPPED = {"vessels": "subpixel_unet", "lesions": "rtnet", "landmarks": "landmarks"}
-BUNDLES = ("rtnet", "pcat", "subpixel_unet", "landmarks")
+SHIPPED = {name: task.bundle for name, task in TASKS.items() if task.bundle}
+BUNDLES = (*SHIPPED.values(), "pcat")
 
 
 def bundle_folder(name_or_folder: str | Path) -> Path:

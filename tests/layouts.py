@@ -13,8 +13,8 @@ from PIL import Image
 from pydicom.encaps import encapsulate
 from pydicom.pixels import convert_color_space
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets.synthetic import draw_eye
+from retina_monai.tasks.lesions import LESIONS
 
 SHAPE = (144, 176)
 

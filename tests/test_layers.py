@@ -13,10 +13,10 @@ PACKAGE = Path(retina_monai.__file__).parent
 #: A part may import from earlier rows only.
 LAYERS = [
     ["errors", "atomic", "ranks"],
-    ["classes", "allocator", "shipped"],
-    ["model_spec", "imaging"],
+    ["allocator", "imaging"],
     ["geometry"],
-    ["networks", "datasets", "measurements"],
+    ["tasks"],
+    ["model_spec", "shipped", "networks", "datasets", "measurements"],
     ["artefacts", "findings"],
     ["transforms", "report", "inference"],
     ["batch"],

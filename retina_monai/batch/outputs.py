@@ -13,6 +13,7 @@ from retina_monai.findings import Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
+from retina_monai.tasks import TASKS
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result

@@ -21,9 +21,9 @@ from retina_monai.batch.inputs import Inputs
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.findings import SET_ASIDE_COLUMNS
 from retina_monai.imaging.quality import Status
-from retina_monai.measurements import LESION_COLUMNS
 from retina_monai.report.page import write_page
 from retina_monai.report.table import write_table
+from retina_monai.tasks.lesions import LESION_COLUMNS
 
 
 def without_folders(description: Mapping[str, Any]) -> dict[str, Any]:

@@ -103,7 +103,8 @@ def _inputs(model: Model, photograph: Path, crop: int | None = None) -> list[np.
     if crop is not None:
         top, left = (max(side - crop, 0) // 2 for side in image.shape[:2])
         image = image[top : top + crop, left : left + crop]
-    return network_inputs(image, model.spec.tile, model.spec.classes)
+    return network_inputs(image, model.spec.tile, model.task.margin)
+
 
 
 def _precisions(model: Model, records: Sequence[Record]) -> np.ndarray:

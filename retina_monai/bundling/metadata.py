@@ -7,7 +7,6 @@ import torch
 from monai.bundle import ConfigParser
 
 from retina_monai import __version__
-from retina_monai.classes import task_of
 from retina_monai.deploy.masks import viewer_labels
 from retina_monai.imaging.tiles import SIZE_MULTIPLE
 from retina_monai.model_spec import ModelSpec
@@ -52,7 +51,7 @@ def metadata(spec: ModelSpec) -> dict[str, Any]:
         "numpy_version": version("numpy"),
         "required_packages_version": {"retina-monai": __version__},
         "name": spec.name,
-        "task": f"Segmentation of {task_of(spec.classes)} in colour fundus photographs",
+        "task": f"Segmentation of {spec.task} in colour fundus photographs",
         "description": _description(spec),
         "authors": "The retina-monai contributors",
         "copyright": "Copyright (c) the retina-monai contributors",

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets.files import pictures, required_mask
 from retina_monai.datasets.record import MaskSource, Record
 from retina_monai.datasets.splits import SPLIT_NAMES
+from retina_monai.tasks.lesions import LESIONS
 
 
 def read_ddr(folder: Path) -> list[Record]:

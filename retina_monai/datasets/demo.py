@@ -7,8 +7,9 @@ from pathlib import Path
 import platformdirs
 from PIL import Image
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.synthetic import draw_eye
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 #: The demo set's folder name, and so the ``source`` of its records.
 DEMO = "demo"

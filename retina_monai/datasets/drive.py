@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from retina_monai.classes import VESSELS
 from retina_monai.datasets.files import optional_mask, pictures, required_mask
 from retina_monai.datasets.record import MaskSource, Record, Split
+from retina_monai.tasks.vessels import VESSELS
 
 _VALIDATION_NUMBERS = ("26", "32", "38")
 

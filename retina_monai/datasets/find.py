@@ -4,25 +4,26 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.chase import read_chase
 from retina_monai.datasets.ddr import read_ddr
 from retina_monai.datasets.drive import read_drive
 from retina_monai.datasets.files import subfolders
 from retina_monai.datasets.fives import read_fives
 from retina_monai.datasets.graded import read_graded
-from retina_monai.datasets.hrf import read_hrf
+from retina_monai.datasets.hrf import read_hrf, read_hrf_av
 from retina_monai.datasets.idrid import read_idrid
 from retina_monai.datasets.plain import read_plain
 from retina_monai.datasets.record import Record
 from retina_monai.datasets.rfmid import read_rfmid
 from retina_monai.datasets.stare import read_stare
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 # Each returns no records for a folder that is not in its layout.
 _READERS = (
     *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf, read_fives),
-    *(read_plain, read_graded, read_rfmid),
+    *(read_hrf_av, read_plain, read_graded, read_rfmid),
 )
 # Archives unpack into a folder of their own, and IDRiD's and DDR's have another inside.
 _WRAPPERS = 2
@@ -60,7 +61,7 @@ def _records_of(folder: Path) -> list[Record]:
     if not sets:
         raise InputError(
             f"'{folder}' is in no known layout. Expected photographs in 'images' and their masks "
-            "in 'masks', or IDRiD, DDR, DRIVE, STARE, CHASE_DB1, HRF or FIVES as published."
+            "in 'masks', or IDRiD, DDR, DRIVE, STARE, CHASE_DB1, HRF, HRF_AV or FIVES as published."
         )
     if len(sets) > 1:
         names = ", ".join(f"'{path.relative_to(folder)}'" for path in sets)
@@ -91,6 +92,8 @@ def _labelling(folder: Path, records: list[Record], classes: Sequence[str]) -> l
                 " Masks of one class count as vessels unless they are in a folder such as "
                 "'masks/ex/', or 'masks/lesions/' for label maps."
             )
+        elif any(any(record.masks.values()) for record in records):
+            message += " A mask's folder can say what it shows, as 'masks/arteries_veins/' does."
         raise InputError(message)
     for record in records:
         if any(record.masks.values()) and not record.classes & set(classes):

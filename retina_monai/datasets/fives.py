@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from retina_monai.classes import VESSELS
 from retina_monai.datasets.files import pictures, required_mask
 from retina_monai.datasets.record import MaskSource, Record, Split
 from retina_monai.datasets.splits import with_validation
+from retina_monai.tasks.vessels import VESSELS
 
 
 def read_fives(folder: Path) -> list[Record]:

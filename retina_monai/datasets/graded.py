@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets.mask_names import without_extension
 from retina_monai.datasets.record import Record
 from retina_monai.datasets.source import own_source
 from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
 
 _COLUMNS = ("image", "dr_grade", "dme_risk", "disc_x", "disc_y", "fovea_x", "fovea_y", "split")
 

@@ -9,6 +9,7 @@ from PIL import ImageColor
 from retina_monai.datasets.mask_files import Label, mask_content
 from retina_monai.datasets.mask_names import class_name
 from retina_monai.errors import InputError
+from retina_monai.tasks import TASKS, Task
 
 KEY_FILE = "classes.json"
 
@@ -34,31 +35,36 @@ def read_key(folder: Path) -> dict[str, Label]:
     return key
 
 
-def are_lesion_maps(paths: Sequence[Path]) -> bool:
-    """True for label maps of lesions, false for masks of one class; an error for anything else.
+def task_of_maps(paths: Sequence[Path]) -> Task | None:
+    """The task of some label maps; None for masks of one class; an error for anything else.
 
     The files are judged together, because a map with only hard exudates looks like a 0/1 mask.
     """
     contents = {path: mask_content(path) for path in paths}
-    example = {content.kind: path for path, content in contents.items()}
-    if "unnamed classes" in example:
+    example: dict[str, Path] = {}
+    for path, content in contents.items():
+        if content.kind == "unnamed classes" and not content.task:
+            raise InputError(
+                f"'{path}' has several values or colours, "
+                f"and nothing says which class each is. {_ADVICE}"
+            )
+        if content.kind != "either":
+            kind = f"a label map of {content.task}" if content.task else "a mask of one class"
+            example[kind] = path
+    if len(example) > 1:
         raise InputError(
-            f"'{example['unnamed classes']}' has several values or colours, "
-            f"and nothing says which class each is. {_ADVICE}"
+            ", but ".join(f"'{path}' is {kind}" for kind, path in example.items())
+            + ". Move them to folders such as 'masks/lesions/' and 'masks/vessels/'."
         )
-    if "lesion map" not in example:
-        return False
-    if "one class" in example:
-        raise InputError(
-            f"'{example['lesion map']}' is a label map of lesions, but '{example['one class']}' "
-            "is a mask of one class. Move them to 'masks/lesions/' and, say, 'masks/vessels/'."
-        )
+    task = next((content.task for content in contents.values() if content.task), None)
+    if task is None:
+        return None
     # Programs that shrink PNG files number each file's colours anew.
     numbers: dict[Label, int] = {}
     for path, content in contents.items():
         if any(numbers.setdefault(colour, n) != n for n, colour in content.palette.items()):
             raise InputError(f"'{path}' numbers its colours unlike the other masks. {_ADVICE}")
-    return True
+    return TASKS[task]
 
 
 def _label(entry: object) -> Label:

@@ -15,12 +15,13 @@ def read_label(source: MaskSource | None, shape: tuple[int, ...]) -> np.ndarray:
     """One class's mask as bool (height, width), for a photograph of ``shape``."""
     if source is None:
         return np.zeros(shape[:2], bool)
-    if source.value is None:
-        mask = read_mask(source.path)
+    if source.values:
+        labels = read_label_map(source.path, source.key)
+        mask = np.logical_or.reduce([labels == value for value in source.values])
     else:
-        mask = read_label_map(source.path, source.key) == source.value
+        mask = read_mask(source.path)
     _check_size(source.path, mask.shape, shape)
-    if source.value is None and np.count_nonzero(mask) > mask.size / 2:
+    if not source.values and np.count_nonzero(mask) > mask.size / 2:
         raise InputError(
             f"The mask '{source.path}' marks {mask.mean():.0%} of its photograph. "
             "Masks must be light on black: is this one inverted, or a field-of-view mask?"

@@ -9,22 +9,17 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from retina_monai.classes import LESIONS
 from retina_monai.errors import InputError
 from retina_monai.imaging.formats import open_image_file
 from retina_monai.imaging.picture import open_picture, upright_picture
 from retina_monai.imaging.volume import read_volume
 from retina_monai.imaging.write import Colour
+from retina_monai.tasks import TASKS, Task
 
 #: What stands for a class in a label map: a grey value or palette index, or a colour.
 Label = int | Colour
 
-#: The palette of ``lesions.png``, in the order of ``LESIONS``.
-LESION_COLOURS: tuple[Colour, ...] = ((255, 225, 0), (0, 200, 255), (255, 255, 255), (50, 60, 255))
-
-_BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
-_WHITE_NUMBER = LESION_COLOURS.index(_WHITE) + 1
-_LESION_NUMBERS = tuple(range(1, len(LESIONS) + 1))
+_BLACK = (0, 0, 0)
 # Values below this count classes; from here up they are brightness.
 _FAINT = 32
 # With more shades than this, they are soft edges or JPEG noise rather than classes.
@@ -35,33 +30,46 @@ _MOST_CLASSES = 8
 class MaskContent:
     """What a file can be. A mask that is empty, or holds only 0 and 1, can be ``"either"``.
 
-    ``palette`` has the colour of each number, where the numbers are palette indices.
+    Attributes:
+        task: the one whose label map it is, or whose convention its colours follow.
+        palette: the colour of each number, where the numbers are palette indices.
     """
 
-    kind: Literal["one class", "lesion map", "either", "unnamed classes"]
+    kind: Literal["one class", "label map", "either", "unnamed classes"]
+    task: str | None = None
     palette: dict[int, Colour] = field(default_factory=dict)
 
 
 def read_mask(path: str | Path) -> np.ndarray:
     """A mask of one class, as bool (height, width): true where it is light or coloured."""
     drawing = _Drawing(path)
-    if drawing.content().kind == "lesion map":
-        raise InputError(f"'{path}' is a label map of lesions, but a mask of one class is needed.")
+    if (content := drawing.content()).kind == "label map":
+        raise InputError(
+            f"'{path}' is a label map of {content.task}, but a mask of one class is needed."
+        )
     return drawing.foreground()
 
 
-def read_label_map(path: str | Path, key: Sequence[Label] = ()) -> np.ndarray:
+def read_label_map(path: str | Path, key: Sequence[Label] | Task) -> np.ndarray:
     """A label map as uint8 (height, width): 0 for background and ``i + 1`` for ``key[i]``.
 
-    Without a key, the file must have the numbers or the colours of ``lesions.png``.
+    If the key is a task, the file must have the numbers or the colours of that task's label map.
     """
     drawing = _Drawing(path)
-    key = key or drawing.lesion_key()
-    if not key:
-        raise InputError(
-            f"'{path}' is not a label map of lesions (1 EX, 2 HE, 3 MA, 4 SE): "
-            f"it holds {drawing.describe()}."
-        )
+    if isinstance(task := key, Task):
+        if _has_colours_of(task, drawing.colours, drawing.is_indexed):
+            key = task.colours
+        elif (converted := task.read_colours(drawing.rgb())) is not None:
+            return converted
+        elif drawing.has_numbers_of(task):
+            key = list(task.values.values())
+        else:
+            values = ", ".join(f"{value} {name}" for name, value in task.values.items())
+            raise InputError(
+                f"'{path}' is not a label map of {task.name} ({values}): "
+                f"it holds {drawing.describe()}."
+            )
+    assert not isinstance(key, Task)
     labels = np.zeros(drawing.pixels.shape[:2], np.uint8)
     known = drawing.where(0 if isinstance(key[0], int) else _BLACK)
     for value, label in enumerate(key, start=1):
@@ -75,6 +83,11 @@ def read_label_map(path: str | Path, key: Sequence[Label] = ()) -> np.ndarray:
 def mask_content(path: str | Path) -> MaskContent:
     """Decode a mask to see whether it shows one class or several."""
     return _Drawing(path).content()
+
+
+def label_map_tasks() -> list[Task]:
+    """The tasks whose files hold several classes."""
+    return [task for task in TASKS.values() if len(task.categories) > 1]
 
 
 class _Drawing:
@@ -118,27 +131,35 @@ class _Drawing:
             return self.pixels == label
         return np.isin(self.pixels, [v for v, colour in self.colours.items() if colour == label])
 
-    def lesion_key(self) -> Sequence[Label]:
-        """What stands for each lesion; nothing if this cannot be a map of lesions."""
-        colours = set(self.colours.values())
-        # White is a lesion's colour too, but alone it means that only with the palette's number.
-        plain = colours - {_BLACK} == {_WHITE} and self.colours.get(_WHITE_NUMBER) != _WHITE
-        if colours and colours <= {_BLACK, *LESION_COLOURS} and not plain:
-            return LESION_COLOURS
-        if self.pixels.ndim == 2 and max(self.colours) <= len(LESIONS):
-            return _LESION_NUMBERS
-        return ()
+    @property
+    def is_indexed(self) -> bool:
+        return self.pixels.ndim == 2
+
+    def rgb(self) -> np.ndarray:
+        if not self.is_indexed:
+            return self.pixels
+        palette = np.array([self.colours.get(value, _BLACK) for value in range(256)], np.uint8)
+        return cv2.LUT(cv2.merge([self.pixels] * 3), palette[:, None])
+
+    def has_numbers_of(self, task: Task) -> bool:
+        return self.is_indexed and max(self.colours) <= len(task.categories)
 
     def content(self) -> MaskContent:
         if len(self.colours) == 1 and not self.foreground().any():
             return MaskContent("either")
-        key = self.lesion_key()
-        if key == LESION_COLOURS:
-            return MaskContent("lesion map")
-        if key:
+        tasks = label_map_tasks()
+        for task in tasks:
+            if _has_colours_of(task, self.colours, self.is_indexed):
+                return MaskContent("label map", task.name)
+        for task in filter(self.has_numbers_of, tasks):
             palette = {value: colour for value, colour in self.colours.items() if value}
-            return MaskContent("lesion map" if max(self.colours) > 1 else "either", palette)
-        return MaskContent("unnamed classes" if self._has_several_classes() else "one class")
+            if max(self.colours) > 1:
+                return MaskContent("label map", task.name, palette)
+            return MaskContent("either", None, palette)
+        if not self._has_several_classes():
+            return MaskContent("one class")
+        conventional = (task.name for task in tasks if task.read_colours(self.rgb()) is not None)
+        return MaskContent("unnamed classes", next(conventional, None))
 
     def describe(self) -> str:
         if not 0 < len(self.colours) <= _MOST_CLASSES:
@@ -149,14 +170,23 @@ class _Drawing:
     def _has_several_classes(self) -> bool:
         if 0 < len(self.colours) <= _MOST_CLASSES:
             return len(set(self.colours.values())) > 2
-        drawn = self.pixels[self.foreground()]
-        if drawn.ndim == 1:
-            drawn = np.array([self.colours.get(value, _BLACK) for value in range(256)])[drawn]
+        drawn = self.rgb()[self.foreground()]
         if not drawn.size:
             return False
         # Soft edges change a colour's brightness, but not the balance of its channels.
         hues = drawn / drawn.max(axis=1, keepdims=True)
         return bool((np.abs(hues - np.median(hues, axis=0)).max(axis=1) > 0.7).mean() > 0.02)
+
+
+def _has_colours_of(task: Task, colours: dict[int, Colour], is_indexed: bool) -> bool:
+    drawn = {value: colour for value, colour in colours.items() if colour != _BLACK}
+    if not drawn or not set(drawn.values()) <= set(task.colours):
+        return False
+    if any(set(colour) - {0, 255} for colour in drawn.values()):
+        return True
+    # Anybody might draw in white or pure red: those count only at the task's own palette indices.
+    own = dict(enumerate(task.colours, start=1))
+    return is_indexed and max(drawn) > 1 and drawn.items() <= own.items()
 
 
 def _from_numbers(numbers: np.ndarray) -> Image.Image:
@@ -200,7 +230,8 @@ def _values_and_colours(image: Image.Image) -> tuple[np.ndarray, dict[int, Colou
     colours: dict[int, Colour] = {value: tuple(table[value].tolist()) for value in values}
     # A grey picture means its grey values, whether it was saved as RGB or with a palette.
     grey = colours and all(r == g == b for r, g, b in colours.values())
-    if grey and image.mode != "L" and colours != {0: _BLACK, _WHITE_NUMBER: _WHITE}:
+    is_ours = any(_has_colours_of(task, colours, image.mode == "P") for task in label_map_tasks())
+    if grey and image.mode != "L" and not is_ours:
         return np.asarray(image.convert("L")), {colour[0]: colour for colour in colours.values()}
     return pixels, colours
 

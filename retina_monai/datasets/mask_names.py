@@ -6,22 +6,20 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from retina_monai.classes import LESION_NAMES, VESSELS
 from retina_monai.datasets.files import pictures_below
+from retina_monai.datasets.mask_files import label_map_tasks
 from retina_monai.errors import InputError
 from retina_monai.imaging.discover import IMAGE_SUFFIXES
+from retina_monai.tasks import categories
 
-#: Roles of a file, beside the classes: a label map of lesions, and a mask whose name does not say.
-LESION_MAP, UNNAMED = "lesions", ""
+#: A file's role is a class, a task whose label map it is, or this if its name does not say.
+UNNAMED = ""
 
-_ROLES = {
-    **{short: short for short in LESION_NAMES},
-    **{long.replace(" ", "_"): short for short, long in LESION_NAMES.items()},
+_SYNONYMS = {
     "hemorrhages": "he",
-    "vessel": VESSELS,
-    VESSELS: VESSELS,
-    "disc": "disc",
-    LESION_MAP: LESION_MAP,
+    "vessel": "vessels",
+    "av": "arteries_veins",
+    "avmanual": "arteries_veins",
 }
 _ENDINGS = ("", "_mask", "_label", "_seg", "_segmentation", "_gt")
 _EXTENSION = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES))})$", re.IGNORECASE)
@@ -31,7 +29,7 @@ _NOT_A_MASK = re.compile(r"overlay\.jpg|\w+_prob\.png")
 
 def class_name(text: str) -> str:
     """Our name for a class as people write it: ``"Hard exudates"`` gives ``"ex"``."""
-    return _ROLES.get(_simplified(text), text)
+    return _roles().get(_simplified(text), text)
 
 
 def without_extension(path: Path) -> str:
@@ -65,11 +63,18 @@ def match_masks(
     return matches, [path for paths in by_name.values() for path in paths if path not in owners]
 
 
+def _roles() -> dict[str, str]:
+    """The role that each word of a file's name stands for."""
+    names = [*categories(), *(task.name for task in label_map_tasks())]
+    titles = {_simplified(category.title): name for name, category in categories().items()}
+    return {name: name for name in names} | titles | _SYNONYMS
+
+
 def _possible_names(photograph: Path) -> Iterator[tuple[str, str]]:
     for name in map(_simplified, (without_extension(photograph), photograph.as_posix())):
         for ending in _ENDINGS:
             yield f"{name}{ending}", UNNAMED
-        for word, role in _ROLES.items():
+        for word, role in _roles().items():
             for separator, ending in product("/_", _ENDINGS):
                 yield f"{name}{separator}{word}{ending}", role
             for ending in (*_ENDINGS, f"_{word}"):

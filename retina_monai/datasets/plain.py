@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.files import pictures, pictures_below, subfolders
-from retina_monai.datasets.label_maps import are_lesion_maps, read_key
-from retina_monai.datasets.mask_files import Label
-from retina_monai.datasets.mask_names import LESION_MAP, UNNAMED, match_masks, without_extension
-from retina_monai.datasets.record import MaskSource, Record, Split
+from retina_monai.datasets.label_maps import read_key, task_of_maps
+from retina_monai.datasets.mask_files import Label, label_map_tasks
+from retina_monai.datasets.mask_names import UNNAMED, match_masks, without_extension
+from retina_monai.datasets.record import MaskSource, Record, Split, label_map_sources
 from retina_monai.datasets.source import own_source
 from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
 from retina_monai.errors import InputError
+from retina_monai.tasks import TASKS, categories
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 
 def read_plain(folder: Path) -> list[Record]:
@@ -41,7 +43,8 @@ def read_plain(folder: Path) -> list[Record]:
 
     unnamed = [roles[UNNAMED] for roles in files.values() if UNNAMED in roles]
     key = read_key(folder)
-    unnamed_role = LESION_MAP if key or are_lesion_maps(unnamed) else VESSELS
+    task = None if key else task_of_maps(unnamed)
+    unnamed_role = task.name if task else VESSELS
     labelled = [
         replace(record, masks=_sources(files[record.image], unnamed_role, key))
         for record in records
@@ -95,17 +98,7 @@ def _sources(
 ) -> dict[str, MaskSource]:
     sources: dict[str, MaskSource] = {}
     for role, path in files.items():
-        if keyed := _keyed(path, role, key):
-            labels = tuple(key.values())
-            found = {
-                name: MaskSource(path, i, labels)
-                for i, name in enumerate(key, start=1)
-                if name in keyed
-            }
-        elif (role or unnamed_role) == LESION_MAP:
-            found = {name: MaskSource(path, i) for i, name in enumerate(LESIONS, start=1)}
-        else:
-            found = {role or unnamed_role: MaskSource(path)}
+        found = _keyed(path, role, key) or _named(path, role or unnamed_role)
         if twice := sorted(found.keys() & sources.keys()):
             other = sources[twice[0]].path
             raise InputError(f"'{other}' and '{path}' both label '{twice[0]}': remove one.")
@@ -113,11 +106,23 @@ def _sources(
     return sources
 
 
-def _keyed(path: Path, role: str, key: dict[str, Label]) -> set[str]:
+def _named(path: Path, role: str) -> dict[str, MaskSource]:
+    if TASKS.get(role) in label_map_tasks():
+        return label_map_sources(path, TASKS[role])
+    if categories()[role].overlap:
+        raise InputError(f"'{path}' is not read: draw an overlap in the masks of its classes.")
+    return {role: MaskSource(path)}
+
+
+def _keyed(path: Path, role: str, key: dict[str, Label]) -> dict[str, MaskSource]:
     """The classes that ``classes.json`` names in a file. What ``segment`` wrote needs no key."""
-    if role == LESION_MAP and without_extension(Path(path.name)) != LESION_MAP:
-        return key.keys() & LESIONS
-    return set(key) if role == UNNAMED else set()
+    named = TASKS.get(role) in label_map_tasks() and without_extension(Path(path.name)) != role
+    values: dict[str, list[int]] = {}
+    for value, name in enumerate(key, start=1):
+        if role == UNNAMED or (named and name in TASKS[role].values):
+            for each in categories()[name].classes if name in categories() else [name]:
+                values.setdefault(each, []).append(value)
+    return {name: MaskSource(path, (*of,), (*key.values(),)) for name, of in values.items()}
 
 
 def _with_absent_lesions(records: list[Record], strays: list[Path]) -> list[Record]:

@@ -6,20 +6,26 @@ from pathlib import Path
 from typing import Literal
 
 from retina_monai.datasets.mask_files import Label
+from retina_monai.tasks import Task
 
 Split = Literal["train", "validation", "test"]
 
 
 @dataclass(frozen=True)
 class MaskSource:
-    """Where one class's mask is: a whole file, or the pixels of one ``value`` in a label map.
+    """Where one class's mask is: a whole file, or the pixels of some ``values`` in a label map.
 
-    ``key`` is what stands for the values 1, 2, ... in the file; by default, as in ``lesions.png``.
+    ``key`` is what stands for the values 1, 2, ... in the file, or the task whose file it is.
     """
 
     path: Path
-    value: int | None = None
-    key: tuple[Label, ...] = ()
+    values: tuple[int, ...] = ()
+    key: tuple[Label, ...] | Task = ()
+
+
+def label_map_sources(path: Path, task: Task) -> dict[str, MaskSource]:
+    """Each of a task's classes in its label map."""
+    return {name: MaskSource(path, task.values_of(name), task) for name in task.classes}
 
 
 @dataclass(frozen=True)

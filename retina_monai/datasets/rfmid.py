@@ -3,10 +3,10 @@
 import csv
 from pathlib import Path
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets.record import Record
 from retina_monai.datasets.splits import SPLIT_NAMES
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
 
 _NORMAL = "WNL"
 #: The rest of the set was squashed to 512 x 512, which hides the small lesions.

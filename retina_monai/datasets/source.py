@@ -5,7 +5,7 @@ from pathlib import Path
 from retina_monai.datasets.demo import DEMO, demo_location
 
 # Scores under these names stand beside a paper's, or are marked as a demo's.
-_RESERVED = ("IDRiD", "IDRiD_graded", "DDR", "DRIVE", "STARE", "CHASE_DB1", "HRF", DEMO)
+_RESERVED = ("IDRiD", "IDRiD_graded", "DDR", "DRIVE", "STARE", "CHASE_DB1", "HRF", "HRF_AV", DEMO)
 
 
 def own_source(folder: Path) -> str:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from retina_monai.classes import VESSELS
 from retina_monai.datasets.files import optional_mask, required_mask
 from retina_monai.datasets.record import MaskSource, Record, Split
+from retina_monai.tasks.vessels import VESSELS
 
 # The twenty photographs with vessel labels. STARE has no official split.
 _NUMBERS: dict[Split, tuple[int, ...]] = {

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from retina_monai.classes import VESSELS
+from retina_monai.tasks.vessels import VESSELS
 
 DISC = "disc"
 

@@ -14,7 +14,6 @@ from monai.inferers import Inferer
 from monai.transforms import Transform
 from torch import Tensor, nn
 
-from retina_monai.classes import label_values
 from retina_monai.errors import InputError
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.field import find_field
@@ -26,6 +25,7 @@ from retina_monai.imaging.tiles import predict_picture
 from retina_monai.inference.picture_network import load_weights
 from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.networks.activation import activate
+from retina_monai.tasks import task_of
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class PictureInferer(Inferer):
     """Logits, from the same tiles and padding as ``segment``'s; ``tile`` None takes it whole."""
 
     def __init__(self, tile: int | None, classes: Sequence[str] = ()) -> None:
-        self.tile, self.classes = tile, classes
+        self.tile, self.margin = tile, task_of(classes).margin if classes else 0
 
     def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Tensor:
         # Pictures are padded with NEUTRAL, which must reach the network as zero.
@@ -72,9 +72,7 @@ class PictureInferer(Inferer):
             return network(images.to(inputs.device))[0].float().numpy(force=True)
 
         pictures = (inputs + NEUTRAL).permute(0, 2, 3, 1).contiguous().numpy(force=True)
-        logits = [
-            predict_picture(picture, predict, self.tile, self.classes) for picture in pictures
-        ]
+        logits = [predict_picture(picture, predict, self.tile, self.margin) for picture in pictures]
         return torch.from_numpy(np.stack(logits))
 
 
@@ -102,4 +100,4 @@ class ToLabelMapd(Transform):
         logits = data["pred"].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
         maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
         prediction = Prediction(self.classes, self.thresholds, grid, maps, self.least_peak)
-        return {**data, "pred": prediction.label_map(list(label_values(self.classes).values())).T}
+        return {**data, "pred": task_of(self.classes).label_map(prediction).T}

@@ -5,27 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ignite.engine import Engine, Events
 
-from retina_monai.classes import LESION_NAMES, VESSELS, label_values, task_of
-from retina_monai.datasets.mask_files import LESION_COLOURS
-from retina_monai.imaging.write import write_label_map, write_mask
+from retina_monai.imaging.write import write_label_map
+from retina_monai.tasks import task_of
 
 logger = logging.getLogger(__name__)
 
 
 def viewer_labels(classes: Sequence[str]) -> dict[str, int]:
     """The same by the names that people read."""
-    return {LESION_NAMES.get(name, name): value for name, value in label_values(classes).items()}
-
-
-def write_png(path: Path, labels: np.ndarray, classes: Sequence[str]) -> None:
-    """Write a label map (height, width): black and white for vessels, otherwise with a palette."""
-    if VESSELS in classes:
-        write_mask(path, labels)
-    else:
-        write_label_map(path, labels, LESION_COLOURS)
+    return task_of(classes).titles(classes)
 
 
 class MaskSaver:
@@ -40,6 +30,7 @@ class MaskSaver:
 
     def __call__(self, engine: Engine) -> None:
         state: Any = engine.state
-        path = self.folder / state.batch["name"] / f"{task_of(self.classes)}.png"
-        write_png(path, state.output["pred"].T, self.classes)
+        task = task_of(self.classes)
+        path = self.folder / state.batch["name"] / f"{task.file}.png"
+        write_label_map(path, state.output["pred"].T, task.colours)
         logger.info("Wrote %s", path)

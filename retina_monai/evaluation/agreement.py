@@ -4,26 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.evaluation.bootstrap import estimate, estimate_mean
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ratio
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
-from retina_monai.geometry.units import Row
-from retina_monai.measurements import measure
-
-COMPARED = (
-    "lesion_burden",
-    *(f"{kind}_{quantity}" for quantity in ("count", "area_px2") for kind in LESIONS),
-    "ex_fovea_distance_dd",
-    "vessel_density_percent",
-    "vessel_length_density_per_px",
-    "vessel_calibre_px",
-    "vessel_tortuosity",
-    "vessel_branch_points",
-    "vessel_fractal_dimension",
-)
 
 #: (predicted, true) of each measurement that neither leaves blank.
 Pairs = dict[str, np.ndarray]
@@ -39,13 +24,15 @@ def concordance(pairs: np.ndarray) -> np.ndarray:
 class Agreement(Section[Pairs]):
     """Bland and Altman's bias and limits of agreement, and the concordance."""
 
+    @property
+    def _compared(self) -> list[str]:
+        return [column.name for column in self.task.columns if column.compared]
+
     def observe(self, case: Case) -> tuple[Pairs, Figures]:
-        true_map = np.zeros(case.field.shape, np.uint8)
-        for name, mask in case.truth.items():
-            true_map[mask] = 1 + case.prediction.classes.index(name)
-        predicted, true = _measure(case, case.label_map), _measure(case, true_map)
+        maps = case.label_map, self.task.compose(case.truth)
+        predicted, true = (case.measure(labels, list(case.truth))[0] for labels in maps)
         pairs, figures = {}, {}
-        for name in (name for name in COMPARED if name in true):
+        for name in (name for name in self._compared if name in true):
             figures[name], figures[f"true_{name}"] = predicted[name], true[name]
             if predicted[name] is not None and true[name] is not None:
                 pairs[name] = np.array([predicted[name], true[name]], float)
@@ -53,7 +40,7 @@ class Agreement(Section[Pairs]):
 
     def tables(self, observations: Sequence[Pairs]) -> dict[str, Table]:
         table: Table = {}
-        for name in COMPARED:
+        for name in self._compared:
             pairs = np.array([seen[name] for seen in observations if name in seen])
             if len(pairs) < 2:
                 continue
@@ -66,11 +53,3 @@ class Agreement(Section[Pairs]):
                 "concordance": estimate(pairs, concordance),
             }
         return {"agreement": table}
-
-
-def _measure(case: Case, label_map: np.ndarray) -> Row:
-    if VESSELS in case.truth:
-        return measure(case.field, vessels=label_map)[0]
-    unlabelled = set(LESIONS) - set(case.truth)
-    row, _ = measure(case.field, lesions=label_map, landmarks=case.landmarks, unreliable=unlabelled)
-    return row

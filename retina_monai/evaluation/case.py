@@ -1,18 +1,28 @@
 """One labelled photograph beside a model's prediction: the path that every score takes."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from retina_monai.classes import LANDMARKS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.datasets.mask_files import read_mask
 from retina_monai.evaluation.histogram import ScoreHistogram
+from retina_monai.geometry.units import Row
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
-from retina_monai.measurements import Landmarks, locate_landmarks
+from retina_monai.measurements import measure
+from retina_monai.shipped import SHIPPED
+from retina_monai.tasks import TASKS, Task
+
+
+def supporting_models(task: Task, runtime: str = "auto") -> list[Model]:
+    """The shipped models whose findings a task's own, or its measurements, depend on."""
+    needed = {*task.needs, *(name for column in task.columns for name in column.needs)}
+    return [Model(SHIPPED[name], runtime) for name in TASKS if name in needed]
 
 
 class Case:
@@ -21,12 +31,12 @@ class Case:
     Args:
         model: the model that is scored.
         record: the photograph and its labels.
-        locator: a landmarks model, for the measurements that need the disc and the fovea.
+        support: from :func:`supporting_models`. They run only if a score asks for findings.
     """
 
-    def __init__(self, model: Model, record: Record, locator: Model | None = None) -> None:
-        self.record = record
-        self._locator = locator
+    def __init__(self, model: Model, record: Record, support: Sequence[Model] = ()) -> None:
+        self.record, self.task = record, model.task
+        self._support = support
         self._pixels = read_photograph(record.image).pixels
         self.field = find_field(self._pixels)
         self.prediction = model.predict(self._pixels, self.field)
@@ -45,20 +55,28 @@ class Case:
         return read_mask(self.record.field_mask)
 
     @cached_property
-    def label_map(self) -> np.ndarray:
-        return self.prediction.label_map()
+    def found(self) -> dict[str, Any]:
+        """The findings of the supporting models and of the one that is scored, by task."""
+        found: dict[str, Any] = {}
+        for model in self._support:
+            found[model.task.name] = model.task.find(model.predict(self._pixels, self.field), found)
+        return found | {self.task.name: self.task.find(self.prediction, found)}
 
     @cached_property
-    def landmarks(self) -> Landmarks | None:
-        if self._locator is None:
-            return None
-        return locate_landmarks(self._locator.predict(self._pixels, self.field))
+    def label_map(self) -> np.ndarray:
+        """As ``segment`` writes it."""
+        labels = self.task.mask(self.found[self.task.name])
+        return self.task.label_map(self.prediction) if labels is None else labels
 
-    def marked(self, name: str) -> np.ndarray:
-        """One class's mask as ``segment`` writes it. Landmarks overlap, so they do not compete."""
-        if name not in LANDMARKS:
-            return self.label_map == 1 + self.prediction.classes.index(name)
-        return self.prediction.probability(name) >= self.prediction.thresholds[name]
+    def detected(self, name: str) -> np.ndarray:
+        """One class's pixels in the label map."""
+        return np.logical_or.reduce([self.label_map == v for v in self.task.values_of(name)])
+
+    def measure(self, labels: np.ndarray, classes: Sequence[str]) -> tuple[Row, list[Row]]:
+        """The measurements of a label map in which only ``classes`` were looked for."""
+        unknown = set(self.task.classes) - set(classes)
+        found: dict[str, Any] = {**self.found, self.task.name: labels}
+        return measure(self.field, unreliable=unknown, **found)
 
     def histogram(self, name: str) -> ScoreHistogram:
         return ScoreHistogram.of(self.prediction.probability(name), self.truth[name], self.inside)

@@ -11,23 +11,22 @@ from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
 from retina_monai.geometry.components import marked_pixels
 from retina_monai.geometry.landmarks import Point, side_of
-from retina_monai.measurements import locate_landmarks
-
-#: Errors on IDRiD are quoted at its full size, also where its photographs have been halved.
-HALVED_IDRID = ("IDRiD_graded", (1424, 2144))
 
 
 class Centres(Section[Figures]):
     """A landmark that is not found has no error, and is counted as missed instead."""
 
+    @property
+    def applies(self) -> bool:
+        return True
+
     def observe(self, case: Case) -> tuple[Figures, Figures]:
-        found = locate_landmarks(case.prediction)
+        found = case.found[self.task.name]
         disc, fovea = _true_disc(case), case.record.fovea
-        enlargement = 2 if (case.record.source, case.field.shape) == HALVED_IDRID else 1
         figures: Figures = {}
         for name, point, true in (("disc", found.disc, disc), ("fovea", found.fovea, fovea)):
             if true is not None:
-                error = None if point is None else enlargement * math.dist(point, true)
+                error = None if point is None else math.dist(point, true)
                 figures[f"{name}_error_px"] = error
         if true_side := side_of(disc, fovea):
             figures |= {"side": found.side, "true_side": true_side}

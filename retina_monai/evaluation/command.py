@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.default import default_folder
 from retina_monai.errors import InputError
+from retina_monai.evaluation.case import supporting_models
 from retina_monai.evaluation.outputs import prepare_folder, write_outputs
 from retina_monai.evaluation.scoring import score
 from retina_monai.evaluation.selection import DataSet, select_data
@@ -21,8 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command; the exit code is 2 for input that cannot be used."""
     arguments = _parser().parse_args(argv)
     try:
-        with joined_ranks() as ranks:
-            _evaluate(arguments, ranks)
+        weights = arguments.weights or arguments.bundle
+        evaluate(weights, arguments.data, arguments.split, arguments.output, arguments.runtime)
     except (InputError, ConnectionError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -54,38 +54,54 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _evaluate(arguments: argparse.Namespace, ranks: Ranks) -> None:
-    model = Model(arguments.weights or arguments.bundle, arguments.runtime)
-    classes = model.spec.classes
-    folders = arguments.data or [default_folder("DRIVE" if VESSELS in classes else "IDRiD")]
-    data_sets = select_data(folders, classes, arguments.split)
-    locator = Model(SHIPPED["landmarks"], arguments.runtime) if classes == LESIONS else None
+def evaluate(
+    weights: str | Path,
+    folders: Sequence[str | Path] | None = None,
+    split: str = "test",
+    output: Path | None = None,
+    runtime: str = "auto",
+) -> None:
+    """Print and write the scores of a shipped model or a run, as ``retina-monai evaluate`` does."""
+    with joined_ranks() as ranks:
+        model = Model(weights, runtime)
+        folders = folders or [default_folder(model.task.data_set)]
+        data_sets = select_data(folders, model.spec.classes, split)
+        _report(model, supporting_models(model.task, runtime), data_sets, output, ranks)
+
+
+def _report(
+    model: Model,
+    support: Sequence[Model],
+    data_sets: Sequence[DataSet],
+    output: Path | None,
+    ranks: Ranks,
+) -> None:
     if not ranks.leads:
         for data in data_sets:
-            score(model, data, locator, ranks)
+            score(model, data, support, ranks)
         return
 
-    print(*_introduction(model, locator, data_sets), sep="\n", flush=True)
-    folder = prepare_folder(arguments.output, model.spec.name)
+    print(*_introduction(model, support, data_sets), sep="\n", flush=True)
+    folder = prepare_folder(output, model.spec.name)
     all_scores = []
     for data in data_sets:
-        all_scores.append(scores := score(model, data, locator, ranks))
+        all_scores.append(scores := score(model, data, support, ranks))
         print(f"\n{data.name}, {data.split} split [95% interval over photographs]")
         for title, table in scores.tables.items():
             print(f"\n{format_table(title, table)}", flush=True)
-    write_outputs(folder, model, locator, all_scores)
+    write_outputs(folder, model, support, all_scores)
     print(f"\nScores, figures of each photograph and plots are in {folder}")
 
 
-def _introduction(model: Model, locator: Model | None, sets: Sequence[DataSet]) -> Iterator[str]:
+def _introduction(model: Model, support: Sequence[Model], sets: Sequence[DataSet]) -> Iterator[str]:
     yield (
         f"Weights: {model.spec.name} in {model.folder} "
         f"(sha256 {model.sha256[:12]}, {model.runtime_name})"
     )
     if model.spec.demo:
         yield "  These are demo weights: they say nothing of what the network can do."
-    if locator:
-        yield f"  The disc and the fovea come from {locator.folder}."
+    for other in support:
+        yield f"  The {other.task.name} come from {other.folder}."
     for data in sets:
         count = f"{len(data.records)} photograph{'s' * (len(data.records) > 1)}"
         yield f"Data: {data.name} in {data.folder} ({data.split} split, {count})"

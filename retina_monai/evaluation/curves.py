@@ -29,7 +29,7 @@ def plot_curves(scores: Scores, title: str, folder: Path) -> None:
     for suffix, curves, across, up in (
         ("pr", pr, "Recall", "Precision"),
         ("roc", roc, "False positive rate", "Sensitivity"),
-        ("froc", free_response, "False marks per photograph", "Share of lesions found"),
+        ("froc", free_response, "False positives per photograph", "Sensitivity"),
     ):
         if curves:
             _plot(curves, title, across, up).savefig(folder / f"{scores.data.name}_{suffix}.png")

@@ -37,7 +37,7 @@ def prepare_folder(folder: Path | None, bundle: str) -> Path:
 
 
 def write_outputs(
-    folder: Path, model: Model, locator: Model | None, all_scores: Sequence[Scores]
+    folder: Path, model: Model, support: Sequence[Model], all_scores: Sequence[Scores]
 ) -> None:
     """Write the plots, the figures of each photograph and, last, the scores."""
     for scores in all_scores:
@@ -47,7 +47,8 @@ def write_outputs(
     write_table(folder / PHOTOGRAPHS, list({name: None for row in rows for name in row}), rows)
     document = {
         "weights": _describe(model),
-        "landmarks_weights": _describe(locator) if locator else None,
+        "landmarks_weights": None,
+        **{f"{other.task.name}_weights": _describe(other) for other in support},
         "data_sets": {
             scores.data.name: {
                 "folder": str(scores.data.folder),

@@ -1,10 +1,10 @@
 """How well the written masks cover the true ones."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
-from retina_monai.classes import VESSELS
 from retina_monai.datasets.labels import read_label
 from retina_monai.evaluation.bootstrap import Statistic, estimate_pooled
 from retina_monai.evaluation.case import Case
@@ -21,23 +21,23 @@ TP, FP, FN, TN, LINE_HITS, LINE, TRUE_LINE_HITS, TRUE_LINE = range(8)
 Tallies = dict[str, np.ndarray]
 
 
-def _share(part: Sequence[int], whole: Sequence[int]) -> Statistic:
+def _fraction(part: Sequence[int], whole: Sequence[int]) -> Statistic:
     return lambda tally: ratio(tally[..., part].sum(axis=-1), tally[..., whole].sum(axis=-1))
 
 
 def cl_dice(tally: np.ndarray) -> np.ndarray:
-    """Shit et al., CVPR 2021: the harmonic mean of each centre line's share in the other mask."""
-    precision = np.nan_to_num(_share([LINE_HITS], [LINE])(tally))
-    sensitivity = _share([TRUE_LINE_HITS], [TRUE_LINE])(tally)
+    """Shit et al., CVPR 2021: the harmonic mean of how much of each centre line is covered."""
+    precision = np.nan_to_num(_fraction([LINE_HITS], [LINE])(tally))
+    sensitivity = _fraction([TRUE_LINE_HITS], [TRUE_LINE])(tally)
     return 2 * precision * sensitivity / np.maximum(precision + sensitivity, 1e-12)
 
 
-AREA_SCORES = {"dice": _share([TP, TP], [TP, TP, FP, FN]), "iou": _share([TP], [TP, FP, FN])}
+AREA_SCORES = {"dice": _fraction([TP, TP], [TP, TP, FP, FN]), "iou": _fraction([TP], [TP, FP, FN])}
 VESSEL_SCORES: dict[str, Statistic] = {
     "dice": AREA_SCORES["dice"],
-    "sensitivity": _share([TP], [TP, FN]),
-    "specificity": _share([TN], [TN, FP]),
-    "accuracy": _share([TP, TN], [TP, FP, FN, TN]),
+    "sensitivity": _fraction([TP], [TP, FN]),
+    "specificity": _fraction([TN], [TN, FP]),
+    "accuracy": _fraction([TP, TN], [TP, FP, FN, TN]),
     "cl_dice": cl_dice,
 }
 
@@ -55,28 +55,25 @@ def tally(marked: np.ndarray, truth: np.ndarray, inside: np.ndarray, lines: bool
 
 
 class Overlap(Section[Tallies]):
-    """Dice and its relatives, with the second observer's against the first."""
+    """Dice and IoU, with any second observer's against the first."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
-        self._lines = VESSELS in classes
-
-    @property
-    def _scores(self) -> dict[str, Statistic]:
-        return VESSEL_SCORES if self._lines else AREA_SCORES
+    scores: ClassVar[dict[str, Statistic]] = AREA_SCORES
 
     def observe(self, case: Case) -> tuple[Tallies, Figures]:
+        lines = cl_dice in self.scores.values()
         tallies = {
-            name: tally(case.marked(name), truth, case.inside, self._lines)
+            name: tally(case.detected(name), truth, case.inside, lines)
             for name, truth in case.truth.items()
         }
         figures = {
             f"{name}_{column}": float(score(counts))
             for name, counts in tallies.items()
-            for column, score in self._scores.items()
+            for column, score in self.scores.items()
         }
-        if case.record.second_observer and VESSELS in case.truth:
+        if case.record.second_observer and len(case.truth) == 1:
             second = read_label(case.record.second_observer, case.field.shape)
-            tallies[SECOND_OBSERVER] = tally(second, case.truth[VESSELS], case.inside, lines=True)
+            (first,) = case.truth.values()
+            tallies[SECOND_OBSERVER] = tally(second, first, case.inside, lines)
         return tallies, figures
 
     def tables(self, observations: Sequence[Tallies]) -> dict[str, Table]:
@@ -84,6 +81,12 @@ class Overlap(Section[Tallies]):
         for name in dict.fromkeys(name for tallies in observations for name in tallies):
             counts = [tallies[name] for tallies in observations if name in tallies]
             table[name] = {
-                column: estimate_pooled(counts, score) for column, score in self._scores.items()
+                column: estimate_pooled(counts, score) for column, score in self.scores.items()
             }
         return {"masks": table}
+
+
+class VesselOverlap(Overlap):
+    """The scores that papers on vessels report."""
+
+    scores = VESSEL_SCORES

@@ -2,10 +2,10 @@
 
 from statistics import mean
 
-from retina_monai.classes import LESIONS
 from retina_monai.evaluation.selection import DataSet
 from retina_monai.evaluation.tables import Table
 from retina_monai.model_spec import ModelSpec
+from retina_monai.tasks.lesions import LESIONS
 
 #: Title of a table, to row, to column, to figure.
 Published = dict[str, dict[str, dict[str, float]]]

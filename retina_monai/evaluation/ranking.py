@@ -1,10 +1,10 @@
 """How well the probabilities rank pixels: areas under the PR and ROC curves."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from retina_monai.classes import LESIONS
 from retina_monai.evaluation.bootstrap import Estimate, estimate_pooled
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.histogram import ScoreHistogram, average_precision, ratio, roc_area
@@ -17,8 +17,9 @@ CoarseCounts = dict[str, np.ndarray]
 class Ranking(Section[CoarseCounts]):
     """Scores come from the exact ``pooled`` histograms, intervals from coarse ones."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
-        self.pooled = {name: ScoreHistogram() for name in classes}
+    @cached_property
+    def pooled(self) -> dict[str, ScoreHistogram]:
+        return {name: ScoreHistogram() for name in self.classes}
 
     def observe(self, case: Case) -> tuple[CoarseCounts, Figures]:
         coarse, figures = {}, {}
@@ -42,7 +43,7 @@ class Ranking(Section[CoarseCounts]):
                 "auc_roc": estimate_pooled(counts, roc_area).moved_to(exact.roc_area()),
             }
         table: Table = {name: {**row} for name, row in areas.items()}
-        if set(table) == set(LESIONS):
+        if len(table) == len(self.task.classes) > 1:
             table["mean"] = {
                 column: Estimate.mean([row[column] for row in areas.values()])
                 for column in ("auc_pr", "auc_roc")

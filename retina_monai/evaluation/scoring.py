@@ -6,15 +6,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from retina_monai.classes import LESIONS, VESSELS
-from retina_monai.datasets import Record
 from retina_monai.errors import InputError
 from retina_monai.evaluation.agreement import Agreement
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.centres import Centres
 from retina_monai.evaluation.detection import Detection, Matches, by_kind
 from retina_monai.evaluation.histogram import ScoreHistogram
-from retina_monai.evaluation.overlap import Overlap
+from retina_monai.evaluation.overlap import Overlap, VesselOverlap
 from retina_monai.evaluation.published import beside_paper
 from retina_monai.evaluation.ranking import Ranking
 from retina_monai.evaluation.screening import Screening
@@ -23,6 +21,17 @@ from retina_monai.evaluation.selection import DataSet
 from retina_monai.evaluation.tables import Table
 from retina_monai.inference.model import Model
 from retina_monai.ranks import Ranks
+
+#: The groups of scores that a task can ask for.
+SECTIONS: dict[str, type[Section[Any]]] = {
+    "ranking": Ranking,
+    "masks": Overlap,
+    "vessel_masks": VesselOverlap,
+    "detection": Detection,
+    "agreement": Agreement,
+    "screening": Screening,
+    "centres": Centres,
+}
 
 
 @dataclass(frozen=True)
@@ -36,14 +45,14 @@ class Scores:
     matches: dict[str, list[Matches]]
 
 
-def score(model: Model, data: DataSet, locator: Model | None, ranks: Ranks) -> Scores:
+def score(model: Model, data: DataSet, support: Sequence[Model], ranks: Ranks) -> Scores:
     """Score one set. The ranks share its photographs, and each gets the scores of all."""
     tally = _Tally(model, data)
     failure = None
     places = ranks.share(range(len(data.records)))
     try:
         for place in tqdm(places, data.name, leave=False, disable=None if ranks.leads else True):
-            tally.add(place, Case(model, data.records[place], locator))
+            tally.add(place, Case(model, data.records[place], support))
     except InputError as error:
         failure = error  # every rank must learn of it, or the others would wait for this one
     if failure := next(filter(None, ranks.gather(failure)), None):
@@ -54,31 +63,14 @@ def score(model: Model, data: DataSet, locator: Model | None, ranks: Ranks) -> S
     return tally.scores()
 
 
-def _sections(classes: tuple[str, ...], records: Sequence[Record]) -> dict[type, Section[Any]]:
-    """The groups of scores that these labels allow for a model of these classes."""
-    drawn = [name for name in classes if any(record.masks.get(name) for record in records)]
-    labelled = [name for name in classes if any(name in record.masks for record in records)]
-    graded = classes == LESIONS and any(record.grade is not None for record in records)
-    sections: list[Section[Any]] = []
-    if "fovea" in classes:
-        sections += [Overlap(labelled), Centres()]
-    elif drawn or not graded:
-        sections += [Ranking(labelled), Overlap(labelled)]
-        if classes == LESIONS:
-            sections.append(Detection())
-        if classes in (LESIONS, (VESSELS,)):
-            sections.append(Agreement())
-    if graded:
-        sections.append(Screening())
-    return {type(section): section for section in sections}
-
-
 class _Tally:
     """What the sections observed in one share of a data set, by the photograph's place in it."""
 
     def __init__(self, model: Model, data: DataSet) -> None:
         self.spec, self.data = model.spec, data
-        self.sections = _sections(model.spec.classes, data.records)
+        kinds = [SECTIONS[name] for name in model.task.scores]
+        sections = (kind(model.task, model.spec.classes, data.records) for kind in kinds)
+        self.sections = {type(section): section for section in sections if section.applies}
         self.observations: dict[type, dict[int, Any]] = {kind: {} for kind in self.sections}
         self.figures: dict[int, Figures] = {}
 

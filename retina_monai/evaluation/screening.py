@@ -10,7 +10,6 @@ from retina_monai.evaluation.histogram import ratio, roc_area
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
 from retina_monai.geometry.units import Row
-from retina_monai.measurements import measure
 
 REFERABLE_GRADE = 2
 RISKS = (0, 1, 2)
@@ -43,27 +42,31 @@ def quadratic_kappa(samples: np.ndarray) -> np.ndarray:
 class Screening(Section[Figures]):
     """For photographs with a retinopathy grade. The risk of oedema needs the landmarks model."""
 
+    @property
+    def applies(self) -> bool:
+        return self.is_whole and any(record.grade is not None for record in self.records)
+
     def observe(self, case: Case) -> tuple[Figures, Figures]:
-        row, lesions = measure(case.field, lesions=case.label_map, landmarks=case.landmarks)
+        row, lesions = case.measure(case.label_map, self.task.classes)
         figures: Figures = {
             "grade": case.record.grade,
             "lesions_marked": len(lesions),
             "lesion_burden": row["lesion_burden"],
         }
-        if case.landmarks is not None and case.record.oedema_risk is not None:
+        if "landmarks" in case.found and case.record.oedema_risk is not None:
             figures["oedema_risk"] = oedema_risk(row)
             figures["true_oedema_risk"] = case.record.oedema_risk
         return figures, figures
 
     def tables(self, observations: Sequence[Figures]) -> dict[str, Table]:
         graded = [seen for seen in observations if seen["grade"] is not None]
-        marks = [seen["lesions_marked"] for seen in graded if seen["grade"] == 0]
+        counts = [seen["lesions_marked"] for seen in graded if seen["grade"] == 0]
         burdens = [(seen["lesion_burden"], seen["grade"] >= REFERABLE_GRADE) for seen in graded]
         healthy: Table = {
             "lesions_marked": {
-                "photographs": len(marks),
-                "median": estimate(marks, lambda samples: np.median(samples, axis=1)),
-                "90th_percentile": estimate(marks, lambda s: np.percentile(s, 90, axis=1)),
+                "photographs": len(counts),
+                "median": estimate(counts, lambda samples: np.median(samples, axis=1)),
+                "90th_percentile": estimate(counts, lambda s: np.percentile(s, 90, axis=1)),
             }
         }
         referable: Table = {

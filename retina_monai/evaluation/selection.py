@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.demo import DEMO
 from retina_monai.datasets.labels import check_records
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class DataSet:
 
 def select_data(folders: Sequence[str | Path], classes: Sequence[str], split: str) -> list[DataSet]:
     """The photographs of ``split`` in each set; its validation split where it has no test split."""
+    if split not in ("test", "validation"):
+        raise InputError(f"split must be test or validation, got {split!r}.")
     selected: list[DataSet] = []
     for folder in folders:
         records = find_records(folder, classes)

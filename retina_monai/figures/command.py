@@ -9,7 +9,6 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from retina_monai.allocator import keep_freed_memory
-from retina_monai.classes import LESIONS, task_of
 from retina_monai.datasets import find_records
 from retina_monai.datasets.labels import check_records
 from retina_monai.errors import InputError
@@ -19,6 +18,7 @@ from retina_monai.figures.distances import plot_distances, summary, survey
 from retina_monai.figures.file import check_free, save_figure
 from retina_monai.figures.predictions import plot_predictions
 from retina_monai.inference.model import Model
+from retina_monai.tasks.lesions import LESIONS
 
 DEFAULT_PHOTOGRAPHS = 3
 
@@ -73,8 +73,8 @@ def _distances(arguments: argparse.Namespace) -> Figure:
 def _predictions(arguments: argparse.Namespace) -> Figure:
     models = [Model(weights) for weights in arguments.weights]
     classes = models[0].spec.classes
-    if task_of(classes) == "landmarks" or any(model.spec.classes != classes for model in models):
-        raise InputError(f"{arguments.weights} must all find vessels, or the same lesions.")
+    if not models[0].task.is_drawable or any(model.spec.classes != classes for model in models):
+        raise InputError(f"{arguments.weights} must all find the same classes, as masks.")
     (data,) = select_data([arguments.data], classes, "test")
     # An unlabelled class would look like one that is absent.
     known = {record.name: record for record in data.records if set(classes) <= record.classes}

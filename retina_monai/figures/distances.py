@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 from tqdm import tqdm
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.errors import InputError
@@ -21,6 +20,8 @@ from retina_monai.geometry.skeleton import Skeleton
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 #: From the centre of each of the first, to the nearest of the second.
 PAIRS = {

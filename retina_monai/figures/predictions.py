@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from retina_monai.classes import VESSELS, label_values
 from retina_monai.datasets import Record
-from retina_monai.evaluation.case import Case
+from retina_monai.evaluation.case import Case, supporting_models
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
 from retina_monai.report.overlay import COLOURS, draw_overlay
@@ -18,19 +17,18 @@ PANEL_SIDE = 1200
 
 def panels(record: Record, models: Sequence[Model]) -> list[np.ndarray]:
     """The field bare, with its labels, and with the masks of each model. All share classes."""
-    cases = [Case(model, record) for model in models]
-    values, field = label_values(models[0].spec.classes), cases[0].field
-    truth = np.zeros(field.shape, np.uint8)
-    for name, mask in cases[0].truth.items():
-        truth[mask] = values[name]
-    predicted = [case.prediction.label_map(list(values.values())) for case in cases]
+    task = models[0].task
+    support = supporting_models(task) if task.needs else []
+    cases = [Case(model, record, support) for model in models]
+    field, truth = cases[0].field, task.compose(cases[0].truth)
+    predicted = [case.label_map for case in cases]
 
     left, top, right, bottom = field.box
     box = np.s_[top:bottom, left:right]
     pixels = read_photograph(record.image).pixels[box]
     return [
         draw_overlay(pixels, vessels=labels[box], longest_side=PANEL_SIDE)
-        if VESSELS in values
+        if task.name == "vessels"
         else draw_overlay(pixels, lesions=labels[box], longest_side=PANEL_SIDE)
         for labels in (np.zeros_like(truth), truth, *predicted)
     ]

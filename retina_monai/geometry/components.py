@@ -5,8 +5,6 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from retina_monai.classes import LESIONS
-
 
 class Components:
     """Pixels ``xs``, ``ys`` grouped into regions; ``ids`` numbers each pixel's region from 0."""
@@ -44,14 +42,11 @@ def marked_pixels(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return xs, ys
 
 
-def find_lesions(label_map: np.ndarray) -> dict[str, Components]:
-    """The lesions of each kind in a map with the values of ``lesions.png``."""
+def regions_by_value(label_map: np.ndarray, count: int) -> list[Components]:
+    """The regions of each of the values 1 to ``count``."""
     xs, ys = marked_pixels(label_map)
     values = label_map[ys, xs]
-    return {
-        kind: Components(xs[values == value], ys[values == value])
-        for value, kind in enumerate(LESIONS, start=1)
-    }
+    return [Components(xs[values == value], ys[values == value]) for value in range(1, count + 1)]
 
 
 def _squeeze(coordinates: np.ndarray) -> np.ndarray:

@@ -12,17 +12,8 @@ import numpy as np
 
 from retina_monai.geometry.components import Components
 from retina_monai.geometry.skeleton import Skeleton
-from retina_monai.geometry.units import Row, Units, unit_columns
+from retina_monai.geometry.units import Row, Units
 from retina_monai.imaging.grid import Grid
-
-VESSEL_COLUMNS = (
-    "vessel_density_percent",
-    *unit_columns("vessel_length_density", -1),
-    *unit_columns("vessel_calibre"),
-    "vessel_tortuosity",
-    "vessel_branch_points",
-    "vessel_fractal_dimension",
-)
 
 #: The field's diameter on the grid. The lengths and areas below are in its pixels.
 GRID_DIAMETER = 1024
@@ -46,7 +37,7 @@ class VesselTree:
         self._mask = _without_pinholes(coverage >= _LEAST_COVERAGE)
 
     def measure(self, units: Units) -> Row:
-        """The values of ``VESSEL_COLUMNS``; without a vessel, calibre and shape are left out."""
+        """Amounts and shapes; without a vessel, calibre and shape are left out."""
         skeleton = Skeleton(self._mask)
         centre_line = skeleton.points
         skeleton.prune(_SPUR_LENGTH)

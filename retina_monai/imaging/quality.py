@@ -6,11 +6,10 @@ A network finds no lesions in a black frame either. These checks keep that from 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum, auto
+from enum import IntEnum, StrEnum, auto
 
 import numpy as np
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.imaging.appearance import Appearance, measure_appearance
 from retina_monai.imaging.field import Field
 
@@ -19,7 +18,13 @@ SMALLEST_FIELD_FOR_MICROANEURYSMS = 800
 #: Below this diameter nothing is counted: even the main vessels are under two pixels wide.
 SMALLEST_FIELD = 200
 
-_EVERYTHING = frozenset({VESSELS, *LESIONS})
+
+class Detail(IntEnum):
+    """The finest things that a photograph shows well enough to measure."""
+
+    NONE = auto()
+    COARSE = auto()  # vessels and most lesions
+    FINE = auto()  # microaneurysms too
 
 
 class Status(StrEnum):
@@ -33,24 +38,24 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Assessment:
-    """A status, its reason, and the classes whose measurements must be left blank."""
+    """A status, its reason, and how much can still be measured."""
 
     status: Status
     message: str = ""
-    unreliable: frozenset[str] = frozenset()
+    detail: Detail = Detail.FINE
 
 
 def assess(pixels: np.ndarray, field: Field) -> Assessment:
     """Judge an RGB uint8 picture. ``docs/inputs.md`` lists the checks and how they were tried."""
     look = measure_appearance(pixels, field)
     if look is None:
-        return Assessment(Status.UNSUITABLE, "no field of view was found", _EVERYTHING)
+        return Assessment(Status.UNSUITABLE, "no field of view was found", Detail.NONE)
     if reason := _reason_to_refuse(look, field):
-        return Assessment(Status.UNSUITABLE, reason, _EVERYTHING)
+        return Assessment(Status.UNSUITABLE, reason, Detail.NONE)
     doubts = dict(_doubts(look, field))
     if not doubts:
         return Assessment(Status.OK)
-    return Assessment(Status.WARNING, "; ".join(doubts), frozenset().union(*doubts.values()))
+    return Assessment(Status.WARNING, "; ".join(doubts), min(doubts.values()))
 
 
 def _reason_to_refuse(look: Appearance, field: Field) -> str | None:
@@ -69,35 +74,35 @@ def _reason_to_refuse(look: Appearance, field: Field) -> str | None:
     return None
 
 
-def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, frozenset[str]]]:
+def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
     red, green, blue = look.colour
     if not _is_round(look):
-        yield "no round field of view: cropped, ultra-widefield or not a fundus", _EVERYTHING
+        yield "no round field of view: cropped, ultra-widefield or not a fundus", Detail.NONE
     elif look.lost > 0.15 or field.area < 0.6 * math.pi * (field.diameter / 2) ** 2:
-        yield "much of the field of view is black, burnt out or cut off", _EVERYTHING
+        yield "much of the field of view is black, burnt out or cut off", Detail.NONE
     elif look.beside > 0.4:
-        yield "the picture seems to hold several photographs: save each alone", _EVERYTHING
+        yield "the picture seems to hold several photographs: save each alone", Detail.NONE
 
     if max(look.colour) < 28:
-        yield "too dark to show small lesions", _EVERYTHING
+        yield "too dark to show small lesions", Detail.NONE
     elif _is_blue(look):
-        yield "the picture is blue: are its channels in the order BGR?", _EVERYTHING
+        yield "the picture is blue: are its channels in the order BGR?", Detail.NONE
     elif look.hue_spread < 0.012 or green > 2 * red or (green > 0.85 * red and blue < green / 20):
-        yield "false colour, as from a tinted grey image or a laser scanner", _EVERYTHING
+        yield "false colour, as from a tinted grey image or a laser scanner", Detail.NONE
     elif _is_busy(look):
-        yield "colours or contrast are unlike a fundus photograph's", _EVERYTHING
+        yield "colours or contrast are unlike a fundus photograph's", Detail.NONE
 
     if look.lines < 0.015:
-        yield "few vessels are visible: hazy, obscured or out of focus", _EVERYTHING
+        yield "few vessels are visible: hazy, obscured or out of focus", Detail.NONE
     elif field.diameter < SMALLEST_FIELD:
-        yield f"the field is {field.diameter:.0f} pixels across, too small to measure", _EVERYTHING
+        yield f"the field is {field.diameter:.0f} pixels across, too small to measure", Detail.NONE
     elif look.sharpness < 1.45:
-        yield "blurred: small vessels and lesions may be missed", _EVERYTHING
+        yield "blurred: small vessels and lesions may be missed", Detail.NONE
     elif field.diameter < SMALLEST_FIELD_FOR_MICROANEURYSMS:
         message = f"the field is {field.diameter:.0f} pixels across, too small for microaneurysms"
-        yield message, frozenset({"ma"})
+        yield message, Detail.COARSE
     elif look.sharpness < 1.55:
-        yield "too blurred for microaneurysms", frozenset({"ma"})
+        yield "too blurred for microaneurysms", Detail.COARSE
 
 
 def _is_round(look: Appearance) -> bool:

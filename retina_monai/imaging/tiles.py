@@ -1,39 +1,36 @@
 """Run a network over a picture, whole or in overlapping tiles."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 
 import cv2
 import numpy as np
 
-from retina_monai.classes import VESSELS
 from retina_monai.imaging.enhance import NEUTRAL
 
 #: Whole pictures are padded to a multiple of this, the coarsest stride of the encoders.
 SIZE_MULTIPLE = 32
 #: Neighbouring tiles share at least this much of their side.
 OVERLAP = 1 / 12
-#: Where a frame cuts the field straight, a vessel model would take the edge for a vessel unless
-#: it saw this many pixels of surround, as it does in training.
-VESSEL_MARGIN = 8
 
 
 def predict_picture(
     picture: np.ndarray,
     predict: Callable[[np.ndarray], np.ndarray],
     tile: int | None,
-    classes: Sequence[str] = (),
+    margin: int = 0,
 ) -> np.ndarray:
     """Maps (classes, height, width) for a prepared picture (height, width, 3).
 
     ``predict`` does the same for one tile, or for the padded picture if ``tile`` is None. Where
-    tiles overlap, each pixel comes from the tile in which it lies furthest from the edge.
+    tiles overlap, each pixel comes from the tile in which it lies furthest from the edge. A whole
+    picture gets ``margin`` pixels of surround if the frame cuts its field.
     """
     height, width = picture.shape[:2]
-    answers = map(predict, network_inputs(picture, tile, classes))
+    answers = map(predict, network_inputs(picture, tile, margin))
     if tile is None:
-        margin = _margin(picture, classes)
+        margin = _needed(margin, picture)
         return next(answers)[:, margin:, margin:][:, :height, :width]
 
     maps = None
@@ -46,26 +43,20 @@ def predict_picture(
     return maps
 
 
-def network_inputs(
-    picture: np.ndarray, tile: int | None, classes: Sequence[str]
-) -> list[np.ndarray]:
+def network_inputs(picture: np.ndarray, tile: int | None, margin: int) -> list[np.ndarray]:
     """The tiles, row by row, or the one padded picture."""
     height, width = picture.shape[:2]
     if tile is None:
-        return [_pad_whole(picture, _margin(picture, classes))]
+        return [_pad_whole(picture, _needed(margin, picture))]
     padded = _pad(picture, max(0, tile - height), max(0, tile - width))
     places = product(_spans(height, tile), _spans(width, tile))
     return [padded[y : y + tile, x : x + tile].copy() for (y, _, _), (x, _, _) in places]
 
 
-def _margin(picture: np.ndarray, classes: Sequence[str]) -> int:
-    return VESSEL_MARGIN if VESSELS in classes and _is_cut(picture) else 0
-
-
-def _is_cut(picture: np.ndarray) -> bool:
-    """Whether the field runs along a side; a round one touches each for a seventh of it."""
-    rims = (np.rot90(picture, turns)[:VESSEL_MARGIN] for turns in range(4))
-    return any((rim != NEUTRAL).any(axis=(0, 2)).mean() > 1 / 5 for rim in rims)
+def _needed(margin: int, picture: np.ndarray) -> int:
+    """A cut field runs along a side; a round one touches each for a seventh of it."""
+    rims = (np.rot90(picture, turns)[:margin] for turns in range(4))
+    return margin if any((rim != NEUTRAL).any(axis=(0, 2)).mean() > 1 / 5 for rim in rims) else 0
 
 
 def _pad_whole(picture: np.ndarray, margin: int) -> np.ndarray:

@@ -23,12 +23,17 @@ def write_mask(path: str | Path, mask: np.ndarray) -> None:
 
 
 def write_label_map(path: str | Path, labels: np.ndarray, colours: Sequence[Colour]) -> None:
-    """Write a palette PNG: 0 is black and label ``i`` is ``colours[i - 1]``."""
+    """Write a palette PNG: 0 is black and label ``i`` is ``colours[i - 1]``.
+
+    The map of a single class is written as a mask, which every program reads alike.
+    """
+    if len(colours) == 1:
+        return write_mask(path, labels)
     if labels.max() > len(colours):
         raise ValueError(f"cannot write labels up to {labels.max()} with {len(colours)} colours")
     image = Image.fromarray(labels.astype(np.uint8, copy=False))
     image.putpalette(np.array([(0, 0, 0), *colours], np.uint8).tobytes())
-    _write_png(path, image)
+    return _write_png(path, image)
 
 
 def write_probability(path: str | Path, probability: np.ndarray) -> None:

@@ -15,6 +15,7 @@ from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.imaging.tiles import predict_picture
 from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
 from retina_monai.shipped import bundle_folder
+from retina_monai.tasks import TASKS
 
 WEIGHTS = {"openvino": ONNX_WEIGHTS, "torch": TORCH_WEIGHTS}
 
@@ -42,6 +43,7 @@ class Model:
             raise InputError(f"runtime must be auto, openvino or torch, got {runtime!r}.")
         self.folder = bundle_folder(name_or_folder)
         self.spec = ModelSpec.read(self.folder)
+        self.task = TASKS[self.spec.task]
         self.preprocessing = Preprocessing(self.spec.diameter, self.spec.enhancement)
         weights = self.folder / WEIGHTS[runtime]
         if not weights.is_file():
@@ -72,7 +74,7 @@ class Model:
 
     def probabilities(self, picture: np.ndarray) -> np.ndarray:
         """The network's answer (classes, height, width) for a prepared picture."""
-        return predict_picture(picture, self.runtime, self.spec.tile, self.spec.classes)
+        return predict_picture(picture, self.runtime, self.spec.tile, self.task.margin)
 
 
 def _has_gpu() -> bool:

@@ -21,11 +21,12 @@ from retina_monai.imaging.read import Photograph, PhotographSource, as_photograp
 from retina_monai.inference.model import Model
 from retina_monai.measurements import (
     Landmarks,
-    check_pixel_size,
     columns,
     locate_landmarks,
 )
 from retina_monai.shipped import SHIPPED
+from retina_monai.tasks import categories
+from retina_monai.tasks.lesions import LESIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ class Segmenter:
         given: dict[str, Model] = {}
         for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
             model = Model(folder, runtime)
-            task = task_of(model.spec.classes)
+            task = model.spec.task
             if task not in tasks:
                 raise InputError(
                     f"'{folder}' finds {task}, which is not among the models asked for."

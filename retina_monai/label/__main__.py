@@ -6,7 +6,7 @@ from pathlib import Path
 
 from retina_monai.atomic import write_bytes
 from retina_monai.errors import InputError
-from retina_monai.label.tasks import TASKS, starting_bundles
+from retina_monai.label.tasks import starting_bundles
 
 HOST = "127.0.0.1"
 #: In the studies' folder. MONAI Label writes its logs and models beside an app's ``main.py``.
@@ -21,7 +21,7 @@ def main() -> None:
         parser.error(f"STUDIES must be a folder of photographs, got '{options.studies}'.")
     app = studies / APP_FOLDER
     try:
-        bundles = starting_bundles(options.models.split(","), options.bundles)
+        bundles = starting_bundles(options.models and options.models.split(","), options.bundles)
         write_bytes(app / "main.py", b"from retina_monai.label.app import RetinaApp\n")
     except (InputError, OSError) as error:
         parser.error(str(error))
@@ -42,10 +42,11 @@ def _parser() -> argparse.ArgumentParser:
     option = parser.add_argument
     option("studies", metavar="STUDIES", help="a folder of photographs; labels are saved in it")
     option("--port", type=int, default=8000, help="default: %(default)s")
-    option("--models", default=",".join(TASKS), metavar="LIST", help="default: %(default)s")
+    option("--models", metavar="LIST", help="default: all")
     option(
         "--bundle",
         action="append",
+        type=Path,
         default=[],
         dest="bundles",
         metavar="RUN_FOLDER",

@@ -11,7 +11,7 @@ from retina_monai import __version__
 from retina_monai.errors import InputError
 from retina_monai.label.datastore import PhotographStore
 from retina_monai.label.infer import SegmentTask
-from retina_monai.label.tasks import TASKS
+from retina_monai.label.tasks import drawable_tasks
 from retina_monai.label.train import FineTuneTask
 from retina_monai.label.uncertainty import MostUncertain
 from retina_monai.training.history import History
@@ -23,7 +23,7 @@ class RetinaApp(MONAILabelApp):
     def __init__(self, app_dir: str, studies: str, conf: dict[str, str]) -> None:
         self.histories = {
             task: History.resumed(Path(app_dir, "model"), Path(conf[task]))
-            for task in TASKS
+            for task in drawable_tasks()
             if task in conf
         }
         description = "Vessels and diabetic retinopathy lesions in fundus photographs"

@@ -12,12 +12,13 @@ from typing import Any
 from monailabel.datastore.local import DataModel, ImageLabelModel, LocalDatastore
 from monailabel.interfaces.datastore import DefaultLabelTag
 
-from retina_monai.deploy.masks import write_png
 from retina_monai.errors import InputError
 from retina_monai.imaging.discover import IMAGE_SUFFIXES
 from retina_monai.imaging.read import photograph_size
+from retina_monai.imaging.write import write_label_map
 from retina_monai.label.submission import read_submission
-from retina_monai.label.tasks import TASKS
+from retina_monai.label.tasks import drawable_tasks
+from retina_monai.tasks import TASKS
 
 FINAL = DefaultLabelTag.FINAL.value
 _SUFFIX = re.compile(f"({'|'.join(map(re.escape, (*IMAGE_SUFFIXES, '.xml')))})$", re.IGNORECASE)
@@ -64,17 +65,17 @@ class PhotographStore(LocalDatastore):
         _check_name(label_tag)
         if not (photograph := self.get_image_uri(image_id)):
             raise InputError(f"There is no photograph {image_id!r}.")
-        if label_tag != FINAL and label_tag not in TASKS:
+        if label_tag != FINAL and label_tag not in drawable_tasks():
             return super().save_label(image_id, label_filename, label_tag, label_info)
 
         named = label_info.get("model") if label_tag == FINAL else label_tag
-        tasks = [named] if named in TASKS else self.tasks
+        tasks = [named] if named in drawable_tasks() else self.tasks
         segments = label_info.get("label_info") or ()
         found = read_submission(Path(label_filename), Path(photograph), tasks, segments)
         with tempfile.TemporaryDirectory() as scratch:
             for task, labels in found.items():
                 self._keep_earlier(image_id, task)
-                write_png(png := Path(scratch, "label.png"), labels, TASKS[task])
+                write_label_map(png := Path(scratch, "label.png"), labels, TASKS[task].colours)
                 super().save_label(image_id, str(png), task, {})
         return super().save_label(image_id, label_filename, FINAL, label_info)
 

@@ -9,14 +9,14 @@ import numpy as np
 from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 from monailabel.utils.others import pathology
 
-from retina_monai.datasets.mask_files import LESION_COLOURS
-from retina_monai.deploy.masks import viewer_labels, write_png
 from retina_monai.errors import InputError
+from retina_monai.imaging.write import write_label_map
 from retina_monai.inference.segmenter import Result, Segmenter
 from retina_monai.label.polygons import trace_polygons
 from retina_monai.label.volumes import write_volume
 from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.training.history import History
+from retina_monai.tasks import TASKS
 
 EXTENSIONS = (".png", ".nrrd", ".nii.gz", ".nii")
 #: Polygons go in the answer's JSON, and for these outputs also in a file.
@@ -25,7 +25,6 @@ POLYGON_WRITERS = {
     "dsa": pathology.create_dsa_annotations_json,
     "json": lambda annotations: (None, None),
 }
-VESSEL_COLOUR = (0, 255, 120)
 
 
 class SegmentTask(InferTask):
@@ -34,7 +33,7 @@ class SegmentTask(InferTask):
     def __init__(self, history: History) -> None:
         self.history = history
         self.task = history.task
-        labels = viewer_labels(history.spec.classes)
+        labels = TASKS[self.task].titles(history.spec.classes)
         super().__init__(InferType.SEGMENTATION, labels, 2, f"Finds {', '.join(labels)}")
         self._load()
 
@@ -83,14 +82,14 @@ class SegmentTask(InferTask):
         handle, path = tempfile.mkstemp(extension)  # MONAI Label removes it once it is sent
         os.close(handle)
         if extension == ".png":
-            write_png(Path(path), labels, self.history.spec.classes)
+            write_label_map(Path(path), labels, TASKS[self.task].colours)
         else:
             write_volume(Path(path), labels, Path(request["image"]))
         return path, answer
 
     def _annotations(self, labels: np.ndarray) -> dict[str, Any]:
         """In the layout of MONAI Label's pathology app, but with no least area."""
-        palette = LESION_COLOURS if self.task == "lesions" else (VESSEL_COLOUR,)
+        palette = TASKS[self.task].colours
         annotation = {
             "labels": {name: palette[value - 1] for name, value in self.labels.items()},
             "elements": [

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets.labels import read_label
 from retina_monai.datasets.mask_files import mask_content, read_label_map
 from retina_monai.datasets.mask_names import class_name
@@ -14,8 +13,8 @@ from retina_monai.datasets.record import MaskSource
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import photograph_size
 from retina_monai.label.polygons import fill_polygons, read_asap
-from retina_monai.label.tasks import TASKS
 from retina_monai.label.volumes import is_volume, to_upright
+from retina_monai.tasks import TASKS, categories
 
 
 def read_submission(
@@ -51,38 +50,51 @@ def _named(path: Path, segments: Sequence[Mapping[str, Any]]) -> list[tuple[str,
     except KeyError, TypeError, ValueError:
         raise InputError(f"label_info must list each name and idx, got {segments!r}.") from None
     names.pop(0, None)  # the background
-    if list(names) == [1] and class_name(names[1]) == VESSELS:  # its value may as well be 255
-        return _unnamed(path, ["vessels"])
+    only = [task for task in TASKS.values() if list(task.values) == [class_name(names.get(1, ""))]]
+    if only and len(names) == 1:  # Its value may as well be 255.
+        return _unnamed(path, [only[0].name])
     labels = read_label_map(path, list(names))
     return [(name, labels == value) for value, name in enumerate(names.values(), start=1)]
 
 
 def _unnamed(path: Path, tasks: Sequence[str]) -> list[tuple[str, np.ndarray]]:
-    clear = {"one class": "vessels", "lesion map": "lesions"}
-    task = tasks[0] if len(tasks) == 1 else clear.get(mask_content(path).kind)
-    if task == "vessels":
-        return [(VESSELS, read_label(MaskSource(path), photograph_size(path)))]
-    if task == "lesions":
-        labels = read_label_map(path)
-        return [(name, labels == value) for value, name in enumerate(LESIONS, start=1)]
-    raise InputError("The label could be of vessels or of lesions: add tag=vessels or tag=lesions.")
+    task = TASKS[tasks[0] if len(tasks) == 1 else _evident_task(path, tasks)]
+    if len(task.categories) == 1:
+        return [(task.file, read_label(MaskSource(path), photograph_size(path)))]
+    labels = read_label_map(path, task)
+    return [(name, labels == value) for name, value in task.values.items()]
+
+
+def _evident_task(path: Path, tasks: Sequence[str]) -> str:
+    content = mask_content(path)
+    fitting = [content.task] if content.task else []
+    if content.kind == "one class":
+        fitting = [name for name in tasks if len(TASKS[name].categories) == 1]
+    elif content.palette:  # Bare numbers fit every task that has as many.
+        fitting = [name for name in tasks if len(TASKS[name].categories) >= max(content.palette)]
+    if len(fitting) != 1:
+        tags = " or ".join(f"tag={name}" for name in tasks)
+        raise InputError(f"The label does not show which task it is for: add {tags}.")
+    return fitting[0]
 
 
 def _by_task(
     drawn: list[tuple[str, np.ndarray]], tasks: Sequence[str], shape: tuple[int, int]
 ) -> dict[str, np.ndarray]:
     """Viewers list every class, so only a task with something drawn counts as labelled."""
-    places = {name: (t, value) for t in tasks for value, name in enumerate(TASKS[t], start=1)}
-    found: dict[str, np.ndarray] = {}
+    places = {name: task for task in tasks for name in TASKS[task].values}
+    masks: dict[str, dict[str, np.ndarray]] = {}
     for name, mask in drawn:
         if not mask.any():
             continue
         if name not in places:
             raise InputError(f"The label marks {name!r}, which is not one of {', '.join(places)}.")
-        task, value = places[name]
-        found.setdefault(task, np.zeros(shape, np.uint8))[mask] = value
-    if found:
-        return found
-    if any(name in LESIONS and name in places for name, _ in drawn):
-        return {"lesions": np.zeros(shape, np.uint8)}  # a healthy eye
-    raise InputError("The label is empty, and every photograph shows vessels.")
+        of_task = masks.setdefault(places[name], {})
+        for each in categories()[name].classes:
+            of_task[each] = of_task.get(each, False) | mask
+    if masks:
+        return {task: TASKS[task].compose(classes) for task, classes in masks.items()}
+    for task in (places[name] for name, _ in drawn if name in places):
+        if TASKS[task].partial:  # Its classes can be absent, as in a healthy eye.
+            return {task: np.zeros(shape, np.uint8)}
+    raise InputError(f"The label is empty, and every photograph shows {' and '.join(tasks)}.")

@@ -6,13 +6,14 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from retina_monai.classes import LESIONS, VESSELS
-from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.imaging.write import Colour
+from retina_monai.tasks import TASKS
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 #: These stand out on an orange fundus, and from each other with red-green colour blindness.
 COLOURS: dict[str, Colour] = {
-    **dict(zip(LESIONS, LESION_COLOURS, strict=True)),
+    **dict(zip(LESIONS, TASKS["lesions"].colours, strict=True)),
     VESSELS: (0, 105, 100),
     "landmarks": (255, 255, 255),
 }

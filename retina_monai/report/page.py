@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from retina_monai.atomic import atomic
-from retina_monai.classes import LESION_NAMES
 from retina_monai.report.overlay import COLOURS
+from retina_monai.tasks import TASKS
 
 _SCRIPTS = ("data.js", "overview.js", "painter.js", "stage.js", "viewer.js", "main.js")
 
@@ -35,8 +35,8 @@ def write_page(
         "run": dict(run),
         "columns": ["key", *columns],
         "views": views_folder,
-        "lesionNames": LESION_NAMES,
-        "colours": COLOURS | {"set_aside": (170, 170, 170)},
+        "lesionNames": {kind.name: kind.title for kind in TASKS["lesions"].categories},
+        "colours": COLOURS,
     }
     parts = {
         "style": _asset("page.css"),

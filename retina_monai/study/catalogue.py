@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.evaluation.published import PUBLISHED
+from retina_monai.tasks.lesions import LESIONS
+from retina_monai.tasks.vessels import VESSELS
 
 #: Scores by the name of their column, such as ``ex_auc_pr``.
 Figures = dict[str, float]

@@ -55,9 +55,9 @@ def score_run(run: Run, study_name: str) -> None:
     # OpenVINO would run some rows in int8 and others not, which is as large as some differences.
     model, folder = Model(run.folder, "torch"), (run.folder / RESULT).parent
     data_sets = select_data(list(run.protocol.folders.values()), model.spec.classes, "test")
-    all_scores = [score(model, data, None, Ranks()) for data in data_sets]
+    all_scores = [score(model, data, (), Ranks()) for data in data_sets]
     folder.mkdir(exist_ok=True)
-    write_outputs(folder, model, None, all_scores)
+    write_outputs(folder, model, (), all_scores)
 
     client, run_id = tracked_run(run.folder)
     for tag, text in {"study": study_name, "row": run.row.name}.items():

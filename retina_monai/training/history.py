@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from retina_monai.classes import task_of
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
 
@@ -32,7 +31,7 @@ class History:
     def __init__(self, folder: Path, origin: Path) -> None:
         self.origin = origin
         self.spec = ModelSpec.read(origin)
-        self.task = task_of(self.spec.classes)
+        self.task = self.spec.task
         digest = hashlib.sha256((origin / TORCH_WEIGHTS).read_bytes()).hexdigest()
         self.folder = folder / f"{self.task}-{digest[:8]}"
 

@@ -9,11 +9,11 @@ import numpy as np
 import platformdirs
 
 from retina_monai.atomic import atomic
-from retina_monai.classes import VESSELS
 from retina_monai.errors import InputError
 from retina_monai.imaging.grid import Grid
 from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.inference.model import Model
+from retina_monai.tasks.vessels import VESSELS
 
 #: Each view's size against the model's own, and the axes that it reverses. Large lesions show
 #: best in a smaller picture and microaneurysms in a larger one.

@@ -3,9 +3,9 @@
 import torch
 from monai.bundle import ConfigParser
 
-from retina_monai.classes import task_of
 from retina_monai.errors import InputError
 from retina_monai.networks.activation import activate
+from retina_monai.tasks import task_of
 
 COUNTS = (
     "epochs",

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from monai.transforms import Transform
 
-from retina_monai.classes import VESSELS
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.errors import InputError
@@ -15,6 +14,7 @@ from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
 from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.imaging.read import read_photograph
+from retina_monai.tasks.vessels import VESSELS
 
 #: A labelled point becomes a disc of this radius, as a share of the field's diameter.
 POINT_RADIUS = 0.04

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import platformdirs
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.datasets.default import default_folder
 from retina_monai.datasets.demo import builtin_photograph, demo_folder
 from retina_monai.datasets.labels import read_label
 from retina_monai.imaging.read import photograph_size
+from retina_monai.tasks.lesions import LESIONS
 
 
 def test_demo_set_is_the_default_and_shows_every_class(tmp_path, monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 from layouts import write_idrid_graded
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
 
 HEADER = "image,dr_grade,dme_risk,disc_x,disc_y,fovea_x,fovea_y,split"
 

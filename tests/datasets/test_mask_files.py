@@ -6,10 +6,11 @@ import pytest
 from layouts import SHAPE, eye, lesion_map, save, with_palette
 from PIL import Image
 
-from retina_monai.datasets.mask_files import LESION_COLOURS, mask_content, read_label_map, read_mask
+from retina_monai.datasets.mask_files import mask_content, read_label_map, read_mask
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import photograph_size
 from retina_monai.imaging.write import write_label_map
+from retina_monai.tasks import TASKS
 
 MASK = eye(0)[1]["vessels"]
 LABELS = lesion_map(eye(0)[1])
@@ -67,12 +68,12 @@ def test_empty_mask(tmp_path, background):
         ("grey.gif", LABELS),
         ("grey_rgb.png", np.dstack([LABELS] * 3)),
         ("palette.png", with_palette(LABELS, np.arange(15).reshape(5, 3) * 17)),
-        ("colours.png", np.array([(0, 0, 0), *LESION_COLOURS], np.uint8)[LABELS]),
+        ("colours.png", np.array([(0, 0, 0), *TASKS["lesions"].colours], np.uint8)[LABELS]),
     ],
 )
 def test_forms_of_a_lesion_map(tmp_path, name, picture):
     path = save(tmp_path / name, picture)
-    assert np.array_equal(read_label_map(path), LABELS)
+    assert np.array_equal(read_label_map(path, TASKS["lesions"]), LABELS)
     with pytest.raises(InputError, match="is a label map of lesions"):
         read_mask(path)
 
@@ -80,8 +81,8 @@ def test_forms_of_a_lesion_map(tmp_path, name, picture):
 @pytest.mark.parametrize("kept", [(), (1,), (2,), (3,), (4,), (1, 2, 3, 4)])
 def test_what_segment_writes_is_read_back(tmp_path, kept):
     labels = LABELS * np.isin(LABELS, kept)
-    write_label_map(tmp_path / "lesions.png", labels, LESION_COLOURS)
-    assert np.array_equal(read_label_map(tmp_path / "lesions.png"), labels)
+    write_label_map(tmp_path / "lesions.png", labels, TASKS["lesions"].colours)
+    assert np.array_equal(read_label_map(tmp_path / "lesions.png", TASKS["lesions"]), labels)
 
 
 @pytest.mark.parametrize("name", ["a.nii.gz", "a.seg.nrrd"])
@@ -92,14 +93,14 @@ def test_slice_from_3d_slicer(tmp_path, name):
     else:
         nibabel.Nifti1Image(volume, np.diag([-1.0, -1, 1, 1])).to_filename(path)
     assert photograph_size(path) == SHAPE
-    assert np.array_equal(read_label_map(path), LABELS)
+    assert np.array_equal(read_label_map(path, TASKS["lesions"]), LABELS)
 
 
 def test_white_mask_is_not_a_map_of_soft_exudates(tmp_path):
     with pytest.raises(InputError, match=r"not a label map of lesions.*0, 255"):
-        read_label_map(save(tmp_path / "a.png", MASK))
+        read_label_map(save(tmp_path / "a.png", MASK), TASKS["lesions"])
 
 
 def test_label_map_saved_as_jpeg(tmp_path):
     with pytest.raises(InputError, match="save masks as PNG"):
-        read_label_map(save(tmp_path / "a.jpg", LABELS, quality=100))
+        read_label_map(save(tmp_path / "a.jpg", LABELS, quality=100), TASKS["lesions"])

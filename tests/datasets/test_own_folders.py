@@ -14,13 +14,13 @@ from layouts import (
 )
 from PIL import Image
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.labels import check_records, read_label
-from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.datasets.splits import with_validation
 from retina_monai.errors import InputError
 from retina_monai.imaging.write import write_label_map, write_mask, write_nifti
+from retina_monai.tasks import TASKS
+from retina_monai.tasks.lesions import LESIONS
 
 PIXELS, MASKS = eye(0)
 LESION_MAP = lesion_map(MASKS)
@@ -59,7 +59,7 @@ def test_one_file_per_class(folder, pattern):
 def test_output_of_segment_is_a_folder_of_masks(folder):
     output = folder / "masks" / "a.png"
     write_mask(output / "vessels.png", MASKS["vessels"])
-    write_label_map(output / "lesions.png", LESION_MAP, LESION_COLOURS)
+    write_label_map(output / "lesions.png", LESION_MAP, TASKS["lesions"].colours)
     save(output / "overlay.jpg", PIXELS)
     assert_labels(folder, ["vessels", *LESIONS])
 
@@ -97,7 +97,7 @@ def test_key_also_numbers_a_map_that_is_named_as_lesions(folder, name):
 
 
 def test_key_leaves_what_segment_wrote_alone(folder):
-    write_label_map(folder / "masks/a.png/lesions.png", LESION_MAP, LESION_COLOURS)
+    write_label_map(folder / "masks/a.png/lesions.png", LESION_MAP, TASKS["lesions"].colours)
     (folder / "classes.json").write_text('{"ex": 4, "he": 3, "ma": 2, "se": 1}')
     assert_labels(folder, LESIONS)
 
@@ -132,7 +132,7 @@ def test_vessel_mask_is_not_a_lesion_map(folder, value):
 @pytest.mark.parametrize("kept", [(1, 2, 3, 4), (1,), (4,)])
 def test_lesion_map_is_not_a_vessel_mask(folder, kept):
     labels = LESION_MAP * np.isin(LESION_MAP, kept)
-    write_label_map(folder / "masks" / "a.png", labels, LESION_COLOURS)
+    write_label_map(folder / "masks" / "a.png", labels, TASKS["lesions"].colours)
     with pytest.raises(InputError, match="no labels for vessels"):
         find_records(folder, ["vessels"])
 

@@ -6,12 +6,12 @@ import layouts
 import numpy as np
 import pytest
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.datasets.labels import check_records, read_label
 from retina_monai.datasets.mask_files import read_mask
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import read_photograph
+from retina_monai.tasks.lesions import LESIONS
 
 VESSELS = ["vessels"]
 

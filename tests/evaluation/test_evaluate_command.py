@@ -14,15 +14,15 @@ import pytest
 from PIL import Image
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
-from retina_monai.evaluation import command
 from retina_monai.evaluation.calibrate import choose_thresholds
 from retina_monai.evaluation.command import main
 from retina_monai.evaluation.published import beside_paper
 from retina_monai.evaluation.selection import DataSet
 from retina_monai.imaging.field import find_field
 from retina_monai.inference.model import Model
+from retina_monai.shipped import SHIPPED
+from retina_monai.tasks.lesions import LESIONS
 
 SHAPE = (120, 160)  # all retina, so the field's diameter is the diagonal, 200
 RETINA = (150, 80, 40)
@@ -133,7 +133,7 @@ def graded(tmp_path_factory):
 def evaluate(tmp_path, monkeypatch, bundles):
     """Runs the command; returns the tables of its one data set, by title, row and column."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(command.SHIPPED, "landmarks", bundles.landmarks)
+    monkeypatch.setitem(SHIPPED, "landmarks", bundles.landmarks)
 
     def run(weights, data):
         assert main(["--weights", str(weights), "--data", str(data), "-o", "out"]) == 0

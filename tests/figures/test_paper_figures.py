@@ -9,7 +9,6 @@ from tiny_bundles import SPECS, lopsided_photograph
 
 from retina_monai import cli
 from retina_monai.bundling.configs import write_configs
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
 from retina_monai.figures.attention import explain, plot_explanation
@@ -21,6 +20,7 @@ from retina_monai.inference.model import Model
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 from retina_monai.networks import RTNet
 from retina_monai.shipped import bundle_folder
+from retina_monai.tasks.lesions import LESIONS
 
 
 def untrained(folder, tile=None, **changes):

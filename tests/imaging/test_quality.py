@@ -4,11 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
-from retina_monai.classes import LESIONS, VESSELS
 from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.imaging.field import find_field
-from retina_monai.imaging.quality import SMALLEST_FIELD_FOR_MICROANEURYSMS, Assessment, assess
+from retina_monai.imaging.quality import (
+    SMALLEST_FIELD_FOR_MICROANEURYSMS,
+    Assessment,
+    Detail,
+    assess,
+)
 from retina_monai.imaging.read import read_photograph
 
 RETINA = read_photograph(builtin_photograph()).pixels
@@ -96,7 +100,7 @@ def test_unusable_pictures_get_a_reason_and_no_counts(name):
     assessment = judge(make())
     assert assessment.status != "ok"
     assert any(reason in assessment.message for reason in reasons.split("|"))
-    assert assessment.unreliable == {VESSELS, *LESIONS}
+    assert assessment.detail == Detail.NONE
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
@@ -106,12 +110,12 @@ def test_everyday_pictures_are_not_ok_even_when_large(path):
     for picture in (pixels, cv2.resize(pixels, None, fx=scale, fy=scale)):
         assessment = judge(picture)
         assert assessment.status != "ok"
-        assert assessment.unreliable == {VESSELS, *LESIONS}
+        assert assessment.detail == Detail.NONE
 
 
 def test_small_photograph_loses_only_its_microaneurysms():
     assessment = judge(resized(SMALLEST_FIELD_FOR_MICROANEURYSMS - 20))
-    assert (assessment.status, assessment.unreliable) == ("warning", {"ma"})
+    assert (assessment.status, assessment.detail) == ("warning", Detail.COARSE)
     assert "too small for microaneurysms" in assessment.message
 
 

@@ -6,12 +6,13 @@ import pytest
 from PIL import Image
 from tiny_bundles import lopsided_photograph, make_run
 
-from retina_monai.classes import LESIONS
-from retina_monai.deploy.masks import write_png
+from retina_monai.imaging.write import write_label_map
+from retina_monai.tasks import TASKS
 from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
 from retina_monai.training.fine_tuning import Settings, fine_tune
 from retina_monai.training.history import RELEASED, REPORT, History
+from retina_monai.tasks.lesions import LESIONS
 
 
 @pytest.mark.parametrize("task", ["vessels", "lesions"])

@@ -3,8 +3,8 @@ import pytest
 from skimage.measure import label
 
 from retina_monai.errors import InputError
-from retina_monai.geometry.components import find_lesions
-from retina_monai.measurements import LESION_COLUMNS, Landmarks, columns, measure
+from retina_monai.measurements import Landmarks, columns, measure
+from retina_monai.tasks.lesions import LESION_COLUMNS, find_lesions
 
 SIDE = 1024
 EX, HE, MA, SE = 1, 2, 3, 4

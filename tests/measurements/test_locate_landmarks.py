@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from retina_monai.geometry.landmarks import Landmarks, locate_landmarks
 from retina_monai.imaging.grid import Grid
-from retina_monai.measurements import Landmarks, locate_landmarks
 
 CLASSES = ("disc", "disc_centre", "fovea")
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from retina_monai.classes import LESIONS
 from retina_monai.report.overlay import COLOURS, draw_overlay, shrink, trace_lesions
+from retina_monai.tasks.lesions import LESIONS
 
 # Viénot, Brettel and Mollon (1999), on linear RGB.
 SIGHTS = {

@@ -8,12 +8,12 @@ from PIL import Image
 from recipes import SHORT, run
 from tiny_bundles import lopsided_photograph, make_run
 
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
 from retina_monai.shipped import bundle_folder
+from retina_monai.tasks.lesions import LESIONS
 from retina_monai.training import Teacher, TrainingData
 from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
 from retina_monai.transforms import LoadRecordd
