@@ -106,6 +106,5 @@ def _inputs(model: Model, photograph: Path, crop: int | None = None) -> list[np.
     return network_inputs(image, model.spec.tile, model.task.margin)
 
 
-
 def _precisions(model: Model, records: Sequence[Record]) -> np.ndarray:
     return np.array([of.average_precision() for of in pooled_histograms(model, records).values()])

@@ -15,8 +15,8 @@ from retina_monai.inference.segmenter import Result, Segmenter
 from retina_monai.label.polygons import trace_polygons
 from retina_monai.label.volumes import write_volume
 from retina_monai.model_spec import TORCH_WEIGHTS
-from retina_monai.training.history import History
 from retina_monai.tasks import TASKS
+from retina_monai.training.history import History
 
 EXTENSIONS = (".png", ".nrrd", ".nii.gz", ".nii")
 #: Polygons go in the answer's JSON, and for these outputs also in a file.

@@ -1,6 +1,7 @@
 """The parts that the bundles' ``train.json`` files wire together."""
 
 from retina_monai.inference.torch_runtime import default_device
+from retina_monai.training.artery_vein_loss import ArteryVeinLoss
 from retina_monai.training.checkpoints import CheckpointHandler
 from retina_monai.training.data import TrainingData
 from retina_monai.training.devices import AutocastInferer, parallel, place
@@ -19,6 +20,7 @@ from retina_monai.training.tracking import TrackingHandler
 from retina_monai.training.workflow import train
 
 __all__ = [
+    "ArteryVeinLoss",
     "AutocastInferer",
     "AveragePrecision",
     "CheckpointHandler",

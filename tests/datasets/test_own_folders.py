@@ -260,3 +260,58 @@ def test_a_test_folder_beside_images_and_masks(folder):
         save(part / "masks" / "a.png", LESION_MAP)
     splits = {record.name: record.split for record in find_records(folder, LESIONS)}
     assert splits == {"a": "train", "test/a": "test"}
+
+
+def artery_vein_labels():
+    labels = np.zeros(SHAPE, np.uint8)
+    labels[20:24, 10:150], labels[10:130, 60:65], labels[20:24, 60:65] = 1, 2, 3
+    return labels
+
+
+RED_BLUE_GREEN = np.array([(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 255, 0)], np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("a.png", lambda labels: RED_BLUE_GREEN[labels]),
+        ("a.png", lambda labels: with_palette(labels, RED_BLUE_GREEN)),
+        ("a.png", lambda labels: np.uint8([*RED_BLUE_GREEN[:3], (255, 255, 255)])[labels]),
+        (
+            "a.png",
+            lambda labels: np.uint8([(3, 0, 2), (237, 28, 36), (9, 9, 200), (9, 177, 76)])[labels],
+        ),
+        ("a_AVmanual.gif", lambda labels: RED_BLUE_GREEN[labels]),
+        ("av/a.png", lambda labels: labels),
+        ("a.png/arteries_veins.png", lambda labels: with_palette(labels, RED_BLUE_GREEN)),
+    ],
+)
+def test_a_crossing_is_both_artery_and_vein(folder, name, form):
+    labels = artery_vein_labels()
+    save(folder / "masks" / name, form(labels))
+    (record,) = find_records(folder, ["artery", "vein"])
+    assert np.array_equal(read_label(record.masks["artery"], SHAPE), np.isin(labels, (1, 3)))
+    assert np.array_equal(read_label(record.masks["vein"], SHAPE), np.isin(labels, (2, 3)))
+
+
+def test_key_names_a_crossing(folder):
+    labels = artery_vein_labels()
+    save(folder / "masks/a.png", labels * 80)
+    (folder / "classes.json").write_text('{"veins": 80, "arteries": 160, "crossing": 240}')
+    (record,) = find_records(folder, ["artery", "vein"])
+    assert np.array_equal(read_label(record.masks["vein"], SHAPE), np.isin(labels, (1, 3)))
+
+
+@pytest.mark.parametrize("hrf", ["HRF", "AV"])
+def test_hrf_av_finds_its_photographs_and_tests_on_the_first_five(tmp_path, hrf):
+    masks = tmp_path / "AV/HRF_AV_GT"
+    for name in ("05_h", "06_g", "10_dr"):
+        save(masks / f"{name}_AVmanual.png", RED_BLUE_GREEN[artery_vein_labels()])
+    with pytest.raises(InputError, match="put HRF beside"):
+        find_records(masks, ["artery"])
+    for name in ("05_h", "06_g", "10_dr"):
+        save(tmp_path / hrf / f"images/{name}.jpg", PIXELS)
+        save(tmp_path / hrf / f"manual1/{name}.tif", MASKS["vessels"])
+    records = find_records(masks, ["artery"])
+    assert [record.split for record in records] == ["test", "train", "validation"]
+    assert read_label(records[0].masks["artery"], SHAPE).sum() == 4 * 140

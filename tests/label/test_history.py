@@ -7,12 +7,11 @@ from PIL import Image
 from tiny_bundles import lopsided_photograph, make_run
 
 from retina_monai.imaging.write import write_label_map
-from retina_monai.tasks import TASKS
 from retina_monai.model_spec import ModelSpec
 from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.tasks import TASKS
 from retina_monai.training.fine_tuning import Settings, fine_tune
 from retina_monai.training.history import RELEASED, REPORT, History
-from retina_monai.tasks.lesions import LESIONS
 
 
 @pytest.mark.parametrize("task", ["vessels", "lesions"])
@@ -50,7 +49,7 @@ def test_fine_tuning_goes_on_with_an_earlier_releases_network(tmp_path):
     for name, rows in (("upright", np.s_[:]), ("turned", np.s_[::-1])):
         labelled[name] = image, label = tmp_path / f"{name}.png", tmp_path / f"{name}_label.png"
         Image.fromarray(pixels[rows]).save(image)
-        write_png(label, mask[rows], LESIONS)
+        write_label_map(label, mask[rows], TASKS["lesions"].colours)
 
     history = History.resumed(tmp_path / "model", bundle_folder("rtnet"))
     fine_tune(history, labelled, Settings(max_epochs=1, steps_per_epoch=1))

@@ -8,9 +8,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, pa
 from torch.testing import assert_close
 
 from retina_monai.errors import InputError
-from retina_monai.networks import PCATUNet, RTNet, SubPixelUNet
+from retina_monai.networks import EncoderUNet, PCATUNet, RTNet, SubPixelUNet
 
 TINY = {
+    EncoderUNet: {"encoder": "test_resnet", "decoder_widths": [16, 16]},
     PCATUNet: {"width": 16, "depths": [1, 1], "heads": 2, "mlp_ratio": 1, "enlargement": 1},
     RTNet: {
         "encoder": "test_resnet",
@@ -34,6 +35,7 @@ TABLE_3 = ("resnet34", "resnet50", "legacy_xception", "vgg19_bn", "densenet161")
 
 # The network, the arguments that differ from TINY, and the number of output channels.
 VARIANTS = [
+    (EncoderUNet, {}, 2),
     (PCATUNet, {}, 3),
     (PCATUNet, {"enlargement": 2, "depths": [1, 0, 1]}, 4),
     (PCATUNet, {"depths": [0], "skip_kernel": 3}, 2),
