@@ -16,9 +16,9 @@ from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.raw import load_findings
 from retina_monai.batch.record import Record
 from retina_monai.batch.run import segment_folders
-from retina_monai.classes import LESIONS
 from retina_monai.datasets import find_records
 from retina_monai.datasets.mask_files import read_mask
+from retina_monai.tasks.lesions import LESIONS
 
 
 def main() -> None:

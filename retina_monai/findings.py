@@ -3,7 +3,7 @@
 Raw findings never change, so a decision is undone by leaving it out.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,11 +11,13 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from retina_monai.classes import LESIONS
-from retina_monai.geometry.components import Components, find_lesions
+from retina_monai.geometry.components import Components
 from retina_monai.geometry.landmarks import side_of
 from retina_monai.imaging.field import Field
+from retina_monai.imaging.prediction import Prediction
 from retina_monai.measurements import Landmarks, measure
+from retina_monai.tasks import TASKS
+from retina_monai.tasks.lesions import LESIONS, find_lesions
 
 #: Why a lesion is set aside.
 ARTEFACT, REJECTED = "camera artefact", "rejected in review"
@@ -47,13 +49,31 @@ class Decisions:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
-    """Masks and landmarks, with all else that `measure` needs. None is for a model not run."""
+class Found:
+    """The finding of each task that ran, by its name. Lesions and landmarks can be corrected."""
 
     field: Field
-    vessels: np.ndarray | None = None
-    lesions: np.ndarray | None = None
-    landmarks: Landmarks | None = None
+    found: Mapping[str, Any]
+
+    @property
+    def lesions(self) -> np.ndarray | None:
+        return self.found.get("lesions")
+
+    @property
+    def landmarks(self) -> Landmarks | None:
+        return self.found.get("landmarks")
+
+    @cached_property
+    def masks(self) -> dict[str, np.ndarray]:
+        """The label map of each task that has one."""
+        masks = {name: TASKS[name].mask(each, self.field) for name, each in self.found.items()}
+        return {name: mask for name, mask in masks.items() if mask is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Found):
+    """What the networks found, with all else that `measure` needs."""
+
     pixel_size_um: float | None = None
     unreliable: frozenset[str] = frozenset()
     confidences: Mapping[Place, float] | None = None
@@ -85,19 +105,18 @@ class Findings:
 
     def decided(self, decisions: Decisions) -> Reported:
         """Lay ``decisions`` over these findings, and measure what remains."""
-        lesions, landmarks = self._lesions_after(decisions), self._landmarks_after(decisions)
+        changed = {
+            "lesions": self._lesions_after(decisions),
+            "landmarks": self._landmarks_after(decisions),
+        }
+        found = {name: changed.get(name, finding) for name, finding in self.found.items()}
         measurements, table = measure(
-            self.field,
-            vessels=self.vessels,
-            lesions=lesions,
-            landmarks=landmarks,
-            pixel_size_um=self.pixel_size_um,
-            unreliable=self.unreliable,
+            self.field, pixel_size_um=self.pixel_size_um, unreliable=self.unreliable, **found
         )
         for row in table:  # A lesion that a person changed or added has none.
             row["confidence"] = (self.confidences or {}).get(place_of(row))
         set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(decisions.set_aside.items())]
-        return Reported(self, decisions, lesions, landmarks, measurements, table, set_aside)
+        return Reported(self.field, found, self, decisions, measurements, table, set_aside)
 
     def _first(self, kind: str) -> int:
         return sum(self.regions[earlier].count for earlier in LESIONS[: LESIONS.index(kind)])
@@ -118,20 +137,18 @@ class Findings:
     def _landmarks_after(self, decisions: Decisions) -> Landmarks | None:
         if self.landmarks is None or not decisions.landmarks:
             return self.landmarks
-        moved = replace(self.landmarks, **decisions.landmarks)
+        moved = self.landmarks.moved(**decisions.landmarks)
         before, after = (side_of(marks.disc, marks.fovea) for marks in (self.landmarks, moved))
         # The side may be the file's own word, which a small move must not overrule.
         return moved if after in (before, None) else replace(moved, side=after)
 
 
 @dataclass(frozen=True, eq=False)
-class Reported:
+class Reported(Found):
     """``findings`` after ``decisions``. ``set_aside`` has a row of `SET_ASIDE_COLUMNS` each."""
 
     findings: Findings
     decisions: Decisions
-    lesions: np.ndarray | None
-    landmarks: Landmarks | None
     measurements: dict[str, Any]
     lesion_table: list[dict[str, Any]]
     set_aside: list[dict[str, Any]]
@@ -139,3 +156,12 @@ class Reported:
 
 def place_of(lesion: Mapping[str, Any]) -> Place:
     return lesion["kind"], lesion["x"], lesion["y"]
+
+
+def confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[Place, float]]:
+    """Each lesion's mean probability."""
+    for kind, regions in find_lesions(lesions).items():
+        if regions.count:
+            means = regions.mean(prediction.probability_at(kind, regions.xs, regions.ys))
+            for x, y, mean in np.transpose([*regions.centres, means]).tolist():
+                yield (kind, x, y), mean

@@ -7,7 +7,7 @@ from retina_monai.geometry.landmarks import Landmarks
 from retina_monai.geometry.units import Row, check_pixel_size
 from retina_monai.imaging.field import Field
 from retina_monai.tasks import TASKS
-from retina_monai.tasks.eye import Confidence, Eye
+from retina_monai.tasks.eye import Eye
 
 __all__ = ["Landmarks", "columns", "measure"]
 
@@ -31,7 +31,6 @@ def measure(
     field: Field,
     *,
     pixel_size_um: float | None = None,
-    confidence: Confidence | None = None,
     unreliable: Collection[str] = (),
     **found: Any,
 ) -> tuple[Row, list[Row]]:
@@ -40,7 +39,6 @@ def measure(
     Args:
         field: its field of view.
         pixel_size_um: micrometres of retina per pixel.
-        confidence: gives the probabilities behind the label maps.
         unreliable: classes that this photograph cannot show; their measurements are blank.
         found: by task: ``vessels``, a mask at its size; ``lesions`` and ``arteries_veins``,
             label maps as in their files; and ``landmarks``.
@@ -54,7 +52,7 @@ def measure(
     if pixel_size_um is not None:
         check_pixel_size(pixel_size_um, field)
     found = {name: finding for name, finding in found.items() if finding is not None}
-    eye = Eye(field, found, pixel_size_um, confidence, unreliable)
+    eye = Eye(field, found, pixel_size_um, unreliable)
     row: Row = {}
     table: list[Row] = []
     for name in found:

@@ -18,8 +18,8 @@ from retina_monai.artefacts.detections import (
 )
 from retina_monai.artefacts.recurrence import by_frame
 from retina_monai.atomic import write_bytes
-from retina_monai.classes import LESIONS
 from retina_monai.errors import InputError
+from retina_monai.tasks.lesions import LESIONS
 
 #: A spot, the proportions of its frame, and in how many photographs it was found.
 _ARTEFACT = np.dtype([*SPOT.descr, ("aspect", "f4"), ("photographs", "i4")])
@@ -132,7 +132,8 @@ def _entry(number: int, entry: Any) -> tuple[float, ...]:
     if (kind := values.get("kind")) not in LESIONS:
         raise InputError(f"artefact {number} has the kind {kind!r}, not {' or '.join(LESIONS)}")
     for name, (least, most) in _RANGES.items():
-        if type(value := values.get(name)) not in (int, float) or not least <= value <= most:
+        value: Any = values.get(name)
+        if type(value) not in (int, float) or not least <= value <= most:
             raise InputError(
                 f"artefact {number} has {name} {value!r}, not a number from {least} to {most}"
             )

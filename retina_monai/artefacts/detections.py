@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 
 from retina_monai.artefacts.eyes import vessel_signature
-from retina_monai.classes import LESIONS
-from retina_monai.geometry.components import find_lesions
 from retina_monai.imaging.field import Field
+from retina_monai.tasks.lesions import LESIONS, find_lesions
 
 #: ``kind`` indexes ``LESIONS``. The rest are shares of the frame's width, so that resizing a file
 #: changes nothing. Dust keeps its place in the frame better than in the field that is found in it.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retina_monai.artefacts.detections import distance
-from retina_monai.classes import LESIONS
+from retina_monai.tasks.lesions import LESIONS
 
 _STRIP_HEIGHT = 0.01
 #: Further apart than any two xs with their reach, so that a search stays within its strip.

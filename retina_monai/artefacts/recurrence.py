@@ -23,7 +23,7 @@ from retina_monai.artefacts.detections import (
 )
 from retina_monai.artefacts.eyes import Eyes
 from retina_monai.artefacts.neighbours import Neighbours
-from retina_monai.classes import LESIONS
+from retina_monai.tasks.lesions import LESIONS
 
 #: A photograph is compared with this many that are listed near it. So neither the cost of each nor
 #: its chance of losing a lesion grows with the job, and a speck that is later cleaned off counts.

@@ -35,6 +35,10 @@ def viewer_of(name: str) -> str:
     return f"{REPORT_FILES}/{key_of(name)}"
 
 
+def model_mask(name: str, file: str) -> str:
+    return f"{MODEL_MASKS}/{name}/{file}.png"
+
+
 def is_output(path: Path) -> bool:
     """Whether ``path`` is one of the files or folders that some run put at the top of its OUT."""
     if path.name not in (*RESERVED, STATE) and not _ANY_EARLIER.fullmatch(path.name):

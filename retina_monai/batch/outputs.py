@@ -1,19 +1,19 @@
 """The files written for one photograph."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from retina_monai.batch import layout
-from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.findings import Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
-from retina_monai.tasks import TASKS
+from retina_monai.tasks import TASKS, Task
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class OutputOptions:
-    """Whether to write probability maps, and the masks' format."""
+    """Whether to write probability maps, and the masks' format: a key of `MASK_WRITERS`."""
 
     probabilities: bool = False
-    format: Literal["png", "nifti"] = "png"
+    format: str = "png"
 
 
 def write_outputs(root: Path, name: str, result: Result, options: OutputOptions) -> None:
@@ -48,27 +48,37 @@ def write_reported(
 ) -> None:
     """Write the files that decisions change. ``picture`` is the photograph at an overlay's size."""
     images, viewer = root / layout.IMAGES / name, root / layout.viewer_of(name)
-    findings, nifti = reported.findings, options.format == "nifti"
+    findings = reported.findings
+    for task in (TASKS[task] for task in reported.masks):
+        images.mkdir(parents=True, exist_ok=True)
+        MASK_WRITERS[options.format](root, name, task, reported)
 
-    if findings.vessels is not None:
-        write.write_mask(viewer / "vessels.png", findings.vessels)
-        if nifti:
-            write.write_nifti(images / "vessels.nii.gz", findings.vessels, findings.pixel_size_um)
-        else:
-            images.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(viewer / "vessels.png", images / "vessels.png")
-    if reported.lesions is not None:
-        if nifti:
-            write.write_nifti(images / "lesions.nii.gz", reported.lesions, findings.pixel_size_um)
-        else:
-            write.write_label_map(images / "lesions.png", reported.lesions, LESION_COLOURS)
-
-    outlines = {} if findings.lesions is None else overlay.trace_lesions(findings.lesions)
+    outlines = overlay.trace(findings.masks)
     view.write_view(viewer, reported, outlines)
-    if reported.lesions is not None and reported.lesions is not findings.lesions:
-        outlines = overlay.trace_lesions(reported.lesions)
+    if reported.lesions is not findings.lesions:
+        outlines = overlay.trace(reported.masks)
     shape = findings.field.shape
-    drawn = overlay.draw_findings(picture, shape, findings.vessels, outlines, reported.landmarks)
+    drawn = overlay.draw_findings(picture, shape, reported.masks, outlines, reported.landmarks)
     if status != Status.UNSUITABLE:  # A bare overlay would look like a healthy eye.
         write.write_jpeg(images / "overlay.jpg", drawn)
     view.write_thumbnail(viewer, drawn)
+
+
+def _write_png(root: Path, name: str, task: Task, reported: Reported) -> None:
+    path = root / layout.IMAGES / name / f"{task.file}.png"
+    raw = root / layout.model_mask(name, task.file)
+    if raw.is_file() and reported.found[task.name] is reported.findings.found[task.name]:
+        shutil.copyfile(raw, path)  # Encoding a large mask again would take 20 ms.
+    else:
+        write.write_label_map(path, reported.masks[task.name], task.colours)
+
+
+def _write_nifti(root: Path, name: str, task: Task, reported: Reported) -> None:
+    path = root / layout.IMAGES / name / f"{task.file}.nii.gz"
+    write.write_nifti(path, reported.masks[task.name], reported.findings.pixel_size_um)
+
+
+MASK_WRITERS: dict[str, Callable[[Path, str, Task, Reported], None]] = {
+    "png": _write_png,
+    "nifti": _write_nifti,
+}

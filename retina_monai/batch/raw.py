@@ -1,7 +1,6 @@
 """A photograph's raw findings as they are kept in the output folder: masks, and notes in JSON."""
 
 import base64
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +10,28 @@ from PIL import Image
 from retina_monai.artefacts import Detections
 from retina_monai.artefacts.detections import SPOT
 from retina_monai.batch import layout
-from retina_monai.classes import VESSELS
-from retina_monai.datasets.mask_files import LESION_COLOURS
 from retina_monai.findings import Findings
 from retina_monai.imaging import write
 from retina_monai.imaging.field import Field
-from retina_monai.measurements import Landmarks
+from retina_monai.tasks import TASKS
+from retina_monai.tasks.vessels import VESSELS
 
 
 def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray) -> dict[str, Any]:
     """Write the masks under ``root``, and return the notes for the photograph's record."""
-    folder, field = root / layout.MODEL_MASKS / name, findings.field
+    field = findings.field
     notes: dict[str, Any] = {
         "field": vars(field) | {"outline": field.outline.tolist()},
-        "landmarks": findings.landmarks and asdict(findings.landmarks),
+        "found": {task: TASKS[task].notes(finding) for task, finding in findings.found.items()},
         "pixel_size_um": findings.pixel_size_um,
         "unreliable": sorted(findings.unreliable),
         "confidences": [[*place, value] for place, value in (findings.confidences or {}).items()],
-        "masks": [],
     }
-    if findings.vessels is not None:
-        notes["masks"].append("vessels")
-        write.write_mask(folder / "vessels.png", findings.vessels)
+    for task, noted in notes["found"].items():
+        if noted is None:
+            path = root / layout.model_mask(name, TASKS[task].file)
+            write.write_label_map(path, findings.masks[task], TASKS[task].colours)
     if findings.lesions is not None:
-        notes["masks"].append("lesions")
-        write.write_label_map(folder / "lesions.png", findings.lesions, LESION_COLOURS)
         shows_vessels = VESSELS not in findings.unreliable
         detections = Detections.of(findings.lesions, pixels if shows_vessels else None, field)
         notes["spots"] = base64.b64encode(detections.spots.tobytes()).decode()
@@ -45,17 +41,16 @@ def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray)
 
 def load_findings(root: Path, name: str, notes: dict[str, Any]) -> Findings:
     """The findings that `save_findings` kept."""
-    masks: dict[str, Any] = {
-        mask: np.asarray(Image.open(root / layout.MODEL_MASKS / name / f"{mask}.png"))
-        for mask in notes["masks"]
-    }
-    if "vessels" in masks:
-        masks["vessels"] = masks["vessels"].view(np.uint8) > 0  # Pillow's True is 255.
-    field = _with_tuples(notes["field"]) | {"outline": np.array(notes["field"]["outline"])}
+    found = {}
+    for task, stored in notes["found"].items():
+        if stored is None:
+            stored = np.asarray(Image.open(root / layout.model_mask(name, TASKS[task].file)))
+        found[task] = TASKS[task].restore(stored)
+    field = _with_tuples(notes["field"])
+    field["outline"] = np.array(field["outline"])
     return Findings(
         Field(**field),
-        **masks,
-        landmarks=notes["landmarks"] and Landmarks(**_with_tuples(notes["landmarks"])),
+        found,
         pixel_size_um=notes["pixel_size_um"],
         unreliable=frozenset(notes["unreliable"]),
         confidences={(kind, x, y): value for kind, x, y, value in notes["confidences"]},

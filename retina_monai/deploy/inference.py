@@ -49,11 +49,11 @@ class LoadPhotographd(Transform):
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         pixels = read_photograph(data["image"]).pixels
         field = find_field(pixels)
-        assessment = assess(pixels, field)
+        assessment = verdict(assess(pixels, field))
         if assessment.status == "unsuitable":
             raise InputError(f"'{data['image']}' is unsuitable: {assessment.message}.")
         if assessment.status == "warning":
-            logger.warning("'%s': %s", data["image"], assessment.message)
+            logger.warning("'%s': %s", data["image"], assess, verdictment.message)
         picture, grid = self.preprocessing(pixels, field)
         image = normalised(torch.from_numpy(picture).permute(2, 0, 1).float())
         return {**data, "image": image, "grid": grid}

@@ -65,7 +65,7 @@ class Case:
     @cached_property
     def label_map(self) -> np.ndarray:
         """As ``segment`` writes it."""
-        labels = self.task.mask(self.found[self.task.name])
+        labels = self.task.mask(self.found[self.task.name], self.field)
         return self.task.label_map(self.prediction) if labels is None else labels
 
     def detected(self, name: str) -> np.ndarray:

@@ -10,7 +10,8 @@ from retina_monai.datasets import Record
 from retina_monai.evaluation.case import Case, supporting_models
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
-from retina_monai.report.overlay import COLOURS, draw_overlay
+from retina_monai.report.overlay import draw_overlay
+from retina_monai.tasks import categories
 
 PANEL_SIDE = 1200
 
@@ -49,7 +50,7 @@ def plot_predictions(records: Sequence[Record], models: Sequence[Model]) -> Figu
     for axes, title in zip(rows[0], titles, strict=True):
         axes.set_title(title, parse_math=False)
     key = [
-        Patch(facecolor=tuple(np.divide(COLOURS[name], 255)), edgecolor="black", label=name)
+        Patch(facecolor=tuple(np.divide(categories()[name].colour, 255)), edgecolor="black", label=name)
         for name in models[0].spec.classes
     ]
     figure.legend(handles=key, loc="outside lower center", ncols=len(key))

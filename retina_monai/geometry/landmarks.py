@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ _DISC_REACH = 0.05
 #: A disc narrower than this share of the field, or with the fovea more of its diameters away
 #: (about 2.5 is usual), was only partly marked, and would make every unit wrong.
 _SMALLEST_DISC, _FURTHEST_FOVEA = 0.06, 4.2
+_OUTLINE_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Landmarks:
     disc_diameter: float | None = None
     fovea: Point | None = None
     side: str | None = None
+    disc_outline: tuple[Point, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def message(self) -> str:
@@ -36,13 +38,27 @@ class Landmarks:
         missing = " and ".join(name for name, point in points.items() if point is None)
         return f"{missing} outside the frame or not found" if missing else ""
 
+    def moved(self, **values: Any) -> Landmarks:
+        """A copy with new values, as JSON holds them. A disc that moves is taken for round."""
+        new = replace(self, **{name: _as_tuples(value) for name, value in values.items()})
+        if "disc_outline" in values or (new.disc, new.disc_diameter) == (
+            self.disc,
+            self.disc_diameter,
+        ):
+            return new
+        if new.disc is None or new.disc_diameter is None:
+            return replace(new, disc_outline=())
+        angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+        circle = new.disc + new.disc_diameter / 2 * np.stack([np.cos(angles), np.sin(angles)], 1)
+        return replace(new, disc_outline=_as_tuples(circle.tolist()))
+
     def within(self, field: Field) -> Landmarks:
         """These landmarks without those that lie outside the field of view."""
         disc, fovea = (
             point if point is not None and _is_inside(point, field) else None
             for point in (self.disc, self.fovea)
         )
-        return Landmarks(disc, self.disc_diameter if disc else None, fovea, self.side)
+        return replace(self, fovea=fovea) if disc else Landmarks(fovea=fovea, side=self.side)
 
 
 class LandmarkMaps(Protocol):
@@ -69,13 +85,15 @@ def locate_landmarks(prediction: LandmarkMaps) -> Landmarks:
 
     disc = _strongest_centre(margin("disc_centre"))
     fovea = _strongest_centre(margin("fovea", _fovea_prior(disc, grid) if disc else 1.0))
-    diameter = _disc_diameter(margin("disc") > 0, disc, grid) if disc else None
+    region = _disc_region(margin("disc") > 0, disc, grid) if disc else None
+    diameter = None if region is None else _disc_diameter(region, grid)
     disc, fovea = (grid.point_to_photograph(*point) if point else None for point in (disc, fovea))
     if diameter and diameter < _SMALLEST_DISC * grid.field.diameter:
         diameter = None
     if diameter and disc and fovea and math.dist(disc, fovea) > _FURTHEST_FOVEA * diameter:
         diameter = None
-    return Landmarks(disc, diameter, fovea, side_of(disc, fovea))
+    outline = _outline(margin("disc"), region, grid) if region is not None and diameter else ()
+    return Landmarks(disc, diameter, fovea, side_of(disc, fovea), outline)
 
 
 def side_of(disc: Point | None, fovea: Point | None) -> str | None:
@@ -111,14 +129,32 @@ def _strongest_centre(margin: np.ndarray) -> Point | None:
     return float(x), float(y)
 
 
-def _disc_diameter(mask: np.ndarray, centre: Point, grid: Grid) -> float | None:
+def _disc_region(mask: np.ndarray, centre: Point, grid: Grid) -> np.ndarray | None:
     ys, xs = np.nonzero(mask)
     distances = np.hypot(xs - centre[0], ys - centre[1])
     if distances.min(initial=np.inf) > _DISC_REACH * grid.diameter:
         return None
     nearest = distances.argmin()
     _, regions = cv2.connectedComponents(mask.view(np.uint8))
-    disc = (regions == regions[ys[nearest], xs[nearest]]).view(np.uint8)
+    return (regions == regions[ys[nearest], xs[nearest]]).view(np.uint8)
+
+
+def _outline(margin: np.ndarray, region: np.ndarray, grid: Grid) -> tuple[Point, ...]:
+    """The convex outline of a region in the photograph, traced between the grid's pixels."""
+    near = cv2.dilate(region, np.ones((3, 3), np.uint8))
+    left, top, width, height = cv2.boundingRect(near)
+    window = np.where(near, margin, -1)[top : top + height, left : left + width]
+    fine = cv2.resize(window.astype(np.float32), None, fx=_OUTLINE_STEPS, fy=_OUTLINE_STEPS)
+    hull = cv2.convexHull(np.argwhere(fine.T > 0).astype(np.int32))[:, 0]
+    corners = (hull + 0.5) / _OUTLINE_STEPS - 0.5 + (left, top)
+    return _as_tuples(np.round([grid.point_to_photograph(*at) for at in corners], 1).tolist())
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _disc_diameter(disc: np.ndarray, grid: Grid) -> float:
     interior = cv2.erode(grid.inside.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,))
     if (disc > interior).any():
         # The field's edge cuts this disc, so its area says too little; its length still holds.

@@ -4,7 +4,7 @@ A network finds no lesions in a black frame either. These checks keep that from 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
@@ -37,25 +37,32 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Assessment:
-    """A status, its reason, and how much can still be measured."""
+class Doubt:
+    """Something to say about a photograph, and how much can be measured despite it."""
 
-    status: Status
-    message: str = ""
+    message: str
     detail: Detail = Detail.FINE
+    status: Status = Status.WARNING
 
 
-def assess(pixels: np.ndarray, field: Field) -> Assessment:
+def verdict(doubts: Iterable[Doubt]) -> Doubt:
+    """All doubts in one, the gravest first."""
+    ranked = sorted(doubts, key=lambda doubt: -list(Status).index(doubt.status))
+    return Doubt(
+        "; ".join(doubt.message for doubt in ranked),
+        min((doubt.detail for doubt in ranked), default=Detail.FINE),
+        ranked[0].status if ranked else Status.OK,
+    )
+
+
+def assess(pixels: np.ndarray, field: Field) -> list[Doubt]:
     """Judge an RGB uint8 picture. ``docs/inputs.md`` lists the checks and how they were tried."""
     look = measure_appearance(pixels, field)
     if look is None:
-        return Assessment(Status.UNSUITABLE, "no field of view was found", Detail.NONE)
+        return [Doubt("no field of view was found", Detail.NONE, Status.UNSUITABLE)]
     if reason := _reason_to_refuse(look, field):
-        return Assessment(Status.UNSUITABLE, reason, Detail.NONE)
-    doubts = dict(_doubts(look, field))
-    if not doubts:
-        return Assessment(Status.OK)
-    return Assessment(Status.WARNING, "; ".join(doubts), min(doubts.values()))
+        return [Doubt(reason, Detail.NONE, Status.UNSUITABLE)]
+    return [Doubt(*doubt) for doubt in _doubts(look, field)]
 
 
 def _reason_to_refuse(look: Appearance, field: Field) -> str | None:

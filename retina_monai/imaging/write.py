@@ -31,9 +31,14 @@ def write_label_map(path: str | Path, labels: np.ndarray, colours: Sequence[Colo
         return write_mask(path, labels)
     if labels.max() > len(colours):
         raise ValueError(f"cannot write labels up to {labels.max()} with {len(colours)} colours")
-    image = Image.fromarray(labels.astype(np.uint8, copy=False))
-    image.putpalette(np.array([(0, 0, 0), *colours], np.uint8).tobytes())
-    return _write_png(path, image)
+    return _write_png(path, _with_palette(labels, colours))
+
+
+def write_layer(path: str | Path, labels: np.ndarray, colours: Sequence[Colour]) -> None:
+    """Write a palette PNG in which 0 is transparent, to lay over a photograph."""
+    image = _with_palette(labels, colours)
+    image.info["transparency"] = 0
+    _write_png(path, image)
 
 
 def write_probability(path: str | Path, probability: np.ndarray) -> None:
@@ -67,6 +72,12 @@ def _encode(extension: str, array: np.ndarray, options: Sequence[int] = ()) -> b
     if not succeeded:
         raise ValueError(f"an array of shape {array.shape} cannot be written as {extension}")
     return encoded.tobytes()
+
+
+def _with_palette(labels: np.ndarray, colours: Sequence[Colour]) -> Image.Image:
+    image = Image.fromarray(labels.astype(np.uint8, copy=False))
+    image.putpalette(np.array([(0, 0, 0), *colours], np.uint8).tobytes())
+    return image
 
 
 def _write_png(path: str | Path, image: Image.Image) -> None:

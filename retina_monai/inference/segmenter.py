@@ -9,24 +9,16 @@ from typing import Any
 import numpy as np
 
 from retina_monai.artefacts import CameraArtefacts, Detections
-from retina_monai.classes import LESIONS, label_values, task_of
 from retina_monai.errors import InputError
-from retina_monai.findings import Decisions, Findings, Place, Reported
-from retina_monai.geometry.components import find_lesions
-from retina_monai.geometry.units import scale_objection
+from retina_monai.findings import Decisions, Findings, Reported, confidences
+from retina_monai.geometry.units import check_pixel_size, scale_objection
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.prediction import Prediction
-from retina_monai.imaging.quality import Status, assess
+from retina_monai.imaging.quality import Doubt, Status, assess, verdict
 from retina_monai.imaging.read import Photograph, PhotographSource, as_photograph
 from retina_monai.inference.model import Model
-from retina_monai.measurements import (
-    Landmarks,
-    columns,
-    locate_landmarks,
-)
-from retina_monai.shipped import SHIPPED
-from retina_monai.tasks import categories
-from retina_monai.tasks.lesions import LESIONS
+from retina_monai.measurements import Landmarks, columns
+from retina_monai.tasks import TASKS, categories, with_needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +41,17 @@ class Result:
 
     @property
     def field(self) -> Field:
-        return self.reported.findings.field
+        return self.reported.field
+
+    @property
+    def masks(self) -> dict[str, np.ndarray]:
+        """Each task's uint8 label map, as in its file, by the task's name."""
+        return self.reported.masks
 
     @property
     def vessels(self) -> np.ndarray | None:
         """True on vessels."""
-        return self.reported.findings.vessels
+        return self.reported.found.get("vessels")
 
     @property
     def lesions(self) -> np.ndarray | None:
@@ -76,9 +73,9 @@ class Result:
         return self.reported.set_aside
 
     def probabilities(self) -> Iterator[tuple[str, np.ndarray]]:
-        """The name and float32 probability map of the vessels and of each kind of lesion."""
+        """The name and float32 probability map of each class that is drawn."""
         for task, prediction in self.predictions.items():
-            if task != "landmarks":
+            if TASKS[task].is_drawable:
                 yield from ((name, prediction.probability(name)) for name in prediction.classes)
 
 
@@ -86,7 +83,7 @@ class Segmenter:
     """Finds vessels, lesions and landmarks. Make one and reuse it; threads may share it.
 
     Args:
-        models: which of ``"vessels"``, ``"lesions"`` and ``"landmarks"`` to find; None for all.
+        models: the names of the tasks to do, such as ``"vessels"`` or ``"lesions"``; None for all.
         bundles: folders of runs or bundles, each replacing the shipped model for its task.
         pixel_size_um: micrometres of retina per pixel, in place of what a DICOM file says.
         runtime: ``"auto"``, ``"openvino"`` or ``"torch"``.
@@ -108,26 +105,7 @@ class Segmenter:
         self.camera_artefacts = CameraArtefacts()
         if camera_artefacts is not None:
             self.camera_artefacts = CameraArtefacts.read(camera_artefacts)
-        tasks = models.split(",") if isinstance(models, str) else models
-        tasks = list(SHIPPED) if tasks is None else tasks
-        if not tasks or not set(tasks) <= set(SHIPPED):
-            raise InputError(f"models must be among {', '.join(SHIPPED)}, got {models!r}.")
-        given: dict[str, Model] = {}
-        for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
-            model = Model(folder, runtime)
-            task = model.spec.task
-            if task not in tasks:
-                raise InputError(
-                    f"'{folder}' finds {task}, which is not among the models asked for."
-                )
-            if task in given:
-                raise InputError(f"'{given[task].folder}' and '{folder}' both find {task}.")
-            given[task] = model
-        self.models = {
-            task: given.get(task) or Model(name, runtime)
-            for task, name in SHIPPED.items()
-            if task in tasks
-        }
+        self.models = _load_models(models, bundles, runtime)
         self.pixel_size_um = pixel_size_um
         self.columns = columns(self.models)
 
@@ -154,53 +132,61 @@ class Segmenter:
         """Segment a file, a PIL image or an RGB array. An unreadable one raises ``InputError``."""
         photograph = as_photograph(source)
         field = find_field(photograph.pixels)
-        assessment = assess(photograph.pixels, field)
-        if assessment.status == Status.UNSUITABLE:
-            blanks = dict.fromkeys(self.columns)
-            nothing = Findings(field).decided(Decisions())
-            return Result(Status.UNSUITABLE, assessment.message, photograph, blanks, nothing)
-
-        warnings = [assessment.message] if assessment.status == Status.WARNING else []
+        doubts = assess(photograph.pixels, field)
+        if verdict(doubts).status == Status.UNSUITABLE:
+            return self._result(photograph, Findings(field, {}), doubts, {})
         if any(model.spec.demo for model in self.models.values()):
-            warnings.append("demo weights: the findings mean nothing")
+            doubts.append(Doubt("demo weights: the findings mean nothing"))
         if self.pixel_size_um is not None:
             check_pixel_size(self.pixel_size_um, field)
             photograph = dataclasses.replace(photograph, pixel_size_um=self.pixel_size_um)
 
         predictions = self._predict(photograph.pixels, field)
-        vessels = (
-            predictions["vessels"].label_map().view(bool) if "vessels" in predictions else None
-        )
-        lesions, confidences, unreliable = None, None, set(assessment.unreliable)
-        if prediction := predictions.get("lesions"):
-            lesions = prediction.label_map(list(label_values(prediction.classes).values()))
-            confidences = dict(_confidences(prediction, lesions))
-            unreliable |= set(LESIONS) - set(prediction.classes)
-        landmarks = None
-        if prediction := predictions.get("landmarks"):
-            landmarks = locate_landmarks(prediction).within(field)
-            if photograph.laterality:
-                if landmarks.side not in (None, photograph.laterality):
-                    warnings.append("the file names the other eye than the picture shows")
-                landmarks = dataclasses.replace(landmarks, side=photograph.laterality)
-        disc_diameter = landmarks.disc_diameter if landmarks else None
+        found: dict[str, Any] = {}
+        for name, prediction in predictions.items():
+            found[name] = TASKS[name].find(prediction, found)
+        for name in found:
+            found[name], raised = TASKS[name].check(found, photograph)
+            doubts += raised
+        disc_diameter = found.get("landmarks", Landmarks()).disc_diameter
         if objection := scale_objection(photograph.pixel_size_um, field, disc_diameter):
-            warnings.append(objection)
+            doubts.append(Doubt(objection))
             photograph = dataclasses.replace(photograph, pixel_size_um=None)
 
-        scale = photograph.pixel_size_um
         findings = Findings(
-            field, vessels, lesions, landmarks, scale, frozenset(unreliable), confidences
+            field,
+            found,
+            photograph.pixel_size_um,
+            self._unreliable(doubts),
+            dict(confidences(predictions["lesions"], found["lesions"]))
+            if "lesions" in found
+            else {},
         )
+        return self._result(photograph, findings, doubts, predictions)
+
+    def _result(
+        self,
+        photograph: Photograph,
+        findings: Findings,
+        doubts: Sequence[Doubt],
+        predictions: dict[str, Prediction],
+    ) -> Result:
         reported = findings.decided(self._known_artefacts(findings))
         return Result(
-            status=Status.WARNING if warnings else Status.OK,
-            message="; ".join(filter(None, [*warnings, landmarks.message if landmarks else ""])),
+            status=verdict(doubts).status,
+            message=verdict(doubts).message,
             photograph=photograph,
             measurements={column: reported.measurements.get(column) for column in self.columns},
             reported=reported,
             predictions=predictions,
         )
+
+    def _unreliable(self, doubts: Sequence[Doubt]) -> frozenset[str]:
+        """The classes that the photograph cannot show, or that a model does not know."""
+        detail = verdict(doubts).detail
+        unknown = (set(m.task.classes) - set(m.spec.classes) for m in self.models.values())
+        too_fine = (name for name, category in categories().items() if category.detail > detail)
+        return frozenset(too_fine).union(*unknown)
 
     def _known_artefacts(self, findings: Findings) -> Decisions:
         if findings.lesions is None or not self.camera_artefacts:
@@ -217,10 +203,24 @@ class Segmenter:
         }
 
 
-def _confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[Place, float]]:
-    """Each lesion's mean probability."""
-    for kind, regions in find_lesions(lesions).items():
-        if regions.count:
-            means = regions.mean(prediction.probability_at(kind, regions.xs, regions.ys))
-            for x, y, mean in np.transpose([*regions.centres, means]).tolist():
-                yield (kind, x, y), mean
+def _load_models(
+    names: str | Sequence[str] | None, bundles: str | Path | Sequence[str | Path], runtime: str
+) -> dict[str, Model]:
+    """By task, in running order: the given bundles, and shipped ones for the rest."""
+    given: dict[str, Model] = {}
+    for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
+        model = Model(folder, runtime)
+        if (task := model.spec.task) in given:
+            raise InputError(f"'{given[task].folder}' and '{folder}' both find {task}.")
+        given[task] = model
+    if names is None:
+        names = [name for name, task in TASKS.items() if task.bundle or name in given]
+    tasks = with_needs(names.split(",") if isinstance(names, str) else names)
+    for name, model in given.items():
+        if model.task not in tasks:
+            raise InputError(
+                f"'{model.folder}' finds {name}, which is not among the models asked for."
+            )
+    if lacking := [task.name for task in tasks if not task.bundle and task.name not in given]:
+        raise InputError(f"No weights for {lacking[0]} are shipped: name a run of your own.")
+    return {task.name: given.get(task.name) or Model(str(task.bundle), runtime) for task in tasks}

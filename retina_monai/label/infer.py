@@ -68,7 +68,7 @@ class SegmentTask(InferTask):
                 f"result_extension must be one of {', '.join(EXTENSIONS)}, got {extension!r}."
             )
         result = self.segment(request["image"])
-        labels = getattr(result, self.task).astype(np.uint8)
+        labels = result.masks[self.task]
         answer = {
             "label_names": self.labels,
             "status": result.status,

@@ -1,40 +1,21 @@
 """Draw what was found on top of the photograph."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 import cv2
 import numpy as np
 
-from retina_monai.imaging.write import Colour
-from retina_monai.tasks import TASKS
-from retina_monai.tasks.lesions import LESIONS
-from retina_monai.tasks.vessels import VESSELS
+from retina_monai.geometry.landmarks import Landmarks
+from retina_monai.tasks import TASKS, Category, categories
 
-#: These stand out on an orange fundus, and from each other with red-green colour blindness.
-COLOURS: dict[str, Colour] = {
-    **dict(zip(LESIONS, TASKS["lesions"].colours, strict=True)),
-    VESSELS: (0, 105, 100),
-    "landmarks": (255, 255, 255),
-}
-
+#: Each task's label map, and each category's edges, by name.
+Masks = Mapping[str, np.ndarray]
 Outlines = Mapping[str, Sequence[np.ndarray]]
 
 OVERLAY_SIDE = 2048
 
-_VESSEL_OPACITY = 0.7
+_SHADE_OPACITY = 0.7
 _SUBPIXEL_BITS = 4
-
-
-class Landmarks(Protocol):
-    """Where the optic disc and the fovea are, in the photograph's pixels."""
-
-    @property
-    def disc(self) -> tuple[float, float] | None: ...
-    @property
-    def disc_diameter(self) -> float | None: ...
-    @property
-    def fovea(self) -> tuple[float, float] | None: ...
 
 
 def draw_overlay(
@@ -51,8 +32,9 @@ def draw_overlay(
         lesions: a label map of the same height and width, as in ``lesions.png``.
         longest_side: the picture is halved until it is no larger than this.
     """
-    outlines = {} if lesions is None else trace_lesions(lesions)
-    return draw_findings(shrink(pixels, longest_side), pixels.shape, vessels, outlines, None)
+    given = {"vessels": None if vessels is None else vessels != 0, "lesions": lesions}
+    masks = {task: mask.astype(np.uint8) for task, mask in given.items() if mask is not None}
+    return draw_findings(shrink(pixels, longest_side), pixels.shape, masks, trace(masks), None)
 
 
 def shrink(array: np.ndarray, longest_side: int) -> np.ndarray:
@@ -68,16 +50,33 @@ def shrink(array: np.ndarray, longest_side: int) -> np.ndarray:
     return array
 
 
-def trace_lesions(lesions: np.ndarray) -> dict[str, list[np.ndarray]]:
-    """Return each kind's edges, holes included, as (n, 2) arrays of the edge pixels' x and y."""
-    lesions = np.ascontiguousarray(lesions, np.uint8)
-    outlines: dict[str, list[np.ndarray]] = {kind: [] for kind in LESIONS}
+def shrink_labels(labels: np.ndarray, longest_side: int) -> np.ndarray:
+    """The same for a label map, whose values cannot be averaged."""
+    step = 1
+    while max(labels.shape) // step > longest_side:
+        step *= 2
+    height, width = (max(side // step, 1) for side in labels.shape)
+    even = labels[: step * height, : step * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def trace(masks: Masks) -> dict[str, list[np.ndarray]]:
+    """The edges of each outlined category, holes included, as (n, 2) arrays of x and y."""
+    outlines: dict[str, list[np.ndarray]] = {}
+    for task, labels in masks.items():
+        if values := TASKS[task].values_in_style("outline", "ring"):
+            outlines |= _trace_labels(np.ascontiguousarray(labels), values)
+    return outlines
+
+
+def _trace_labels(labels: np.ndarray, values: Mapping[str, int]) -> dict[str, list[np.ndarray]]:
+    outlines: dict[str, list[np.ndarray]] = {kind: [] for kind in values}
     # Most of a retina is healthy: visit only the bands of rows that hold something.
-    occupied = lesions.max(axis=1) > 0
+    occupied = labels.max(axis=1) > 0
     bands = np.flatnonzero(np.diff(occupied, prepend=False, append=False)).reshape(-1, 2)
     for top, bottom in bands.tolist():
-        for label, kind in enumerate(LESIONS, start=1):
-            mask = (lesions[top:bottom] == label).view(np.uint8)
+        for kind, value in values.items():
+            mask = (labels[top:bottom] == value).view(np.uint8)
             x, y, width, height = cv2.boundingRect(mask)
             if width:
                 contours, _ = cv2.findContours(
@@ -93,38 +92,37 @@ def trace_lesions(lesions: np.ndarray) -> dict[str, list[np.ndarray]]:
 def draw_findings(
     picture: np.ndarray,
     shape: Sequence[int],
-    vessels: np.ndarray | None,
+    masks: Masks,
     outlines: Outlines,
     landmarks: Landmarks | None,
 ) -> np.ndarray:
     """Draw on a copy of ``picture``, which `shrink` made from a photograph of ``shape``."""
     picture = np.array(picture, order="C")
-    if vessels is not None:
-        _shade_vessels(picture, vessels)
+    for task, labels in masks.items():
+        for name, value in TASKS[task].values_in_style("shade").items():
+            _shade(picture, shrink_labels(labels, max(picture.shape)) == value, categories()[name])
     scale = max(picture.shape[:2]) / max(shape[:2])
     for kind, contours in outlines.items():
-        _outline_lesions(picture, kind, contours, scale)
+        _outline(picture, categories()[kind], contours, scale)
     if landmarks is not None:
         _mark_landmarks(picture, landmarks, scale)
     return picture
 
 
-def _shade_vessels(picture: np.ndarray, vessels: np.ndarray) -> None:
-    ones = vessels.astype(bool, copy=False).view(np.uint8)
-    covered = shrink(ones, max(picture.shape[:2]))
-    shade = np.array(COLOURS[VESSELS]) * _VESSEL_OPACITY
-    shaded = cv2.transform(picture, np.column_stack([np.eye(3) * (1 - _VESSEL_OPACITY), shade]))
-    cv2.copyTo(shaded, covered, picture)
+def _shade(picture: np.ndarray, covered: np.ndarray, category: Category) -> None:
+    shade = np.array(category.colour) * _SHADE_OPACITY
+    shaded = cv2.transform(picture, np.column_stack([np.eye(3) * (1 - _SHADE_OPACITY), shade]))
+    cv2.copyTo(shaded, covered.view(np.uint8), picture)
 
 
-def _outline_lesions(
-    picture: np.ndarray, kind: str, contours: Sequence[np.ndarray], scale: float
+def _outline(
+    picture: np.ndarray, category: Category, contours: Sequence[np.ndarray], scale: float
 ) -> None:
     side = max(picture.shape[:2])
-    style = (COLOURS[kind], _thickness(picture), cv2.LINE_AA, _SUBPIXEL_BITS)
+    style = (category.colour, _thickness(picture), cv2.LINE_AA, _SUBPIXEL_BITS)
     unit = 1 << _SUBPIXEL_BITS
     scaled = [np.rint(((c + 0.5) * scale - 0.5) * unit).astype(np.int32) for c in contours]
-    if kind != "ma":
+    if category.style != "ring":
         cv2.polylines(picture, scaled, True, *style)
         return
     # An outline would hide a microaneurysm, and be too small to notice: ring it instead.
@@ -134,7 +132,7 @@ def _outline_lesions(
 
 
 def _mark_landmarks(picture: np.ndarray, landmarks: Landmarks, scale: float) -> None:
-    colour, thickness = COLOURS["landmarks"], _thickness(picture)
+    colour, thickness = categories()["disc"].colour, _thickness(picture)
     if landmarks.disc is not None and landmarks.disc_diameter is not None:
         centre = [round(value * scale) for value in landmarks.disc]
         axes = [round(landmarks.disc_diameter * scale / 2)] * 2

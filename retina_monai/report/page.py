@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from retina_monai.atomic import atomic
-from retina_monai.report.overlay import COLOURS
+from retina_monai.report.view import is_shaded
 from retina_monai.tasks import TASKS
 
 _SCRIPTS = ("data.js", "overview.js", "painter.js", "stage.js", "viewer.js", "main.js")
@@ -36,7 +36,7 @@ def write_page(
         "columns": ["key", *columns],
         "views": views_folder,
         "lesionNames": {kind.name: kind.title for kind in TASKS["lesions"].categories},
-        "colours": COLOURS,
+        "layers": list(_layers(run["models"])),
     }
     parts = {
         "style": _asset("page.css"),
@@ -52,6 +52,22 @@ def write_page(
             values = [key, *(_shortened(row.get(column)) for column in columns)]
             page.write((",\n" if index else "") + _script_safe_json(values))
         page.write(after)
+
+
+def _layers(tasks: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """What the viewer can switch on and off: a picture, or one category."""
+    for task in sorted((TASKS[name] for name in tasks), key=lambda task: -len(task.categories)):
+        if is_shaded(task):
+            name = ", ".join(each.title for each in task.categories if not each.overlap)
+            yield {"id": task.name, "name": name, "colour": task.colours[0], "style": "shade"}
+        else:
+            for each in task.categories:
+                yield {
+                    "id": each.name,
+                    "name": each.title,
+                    "colour": each.colour,
+                    "style": each.style,
+                }
 
 
 def _asset(name: str) -> str:

@@ -17,12 +17,14 @@ from retina_monai.atomic import write_bytes
 from retina_monai.findings import Findings, Reported, place_of
 from retina_monai.imaging.field import Box, Field
 from retina_monai.imaging.read import read_photograph
-from retina_monai.imaging.write import write_jpeg
-from retina_monai.report.overlay import OVERLAY_SIDE, Outlines, shrink
+from retina_monai.imaging.write import write_jpeg, write_layer
+from retina_monai.report.overlay import OVERLAY_SIDE, Outlines, shrink, shrink_labels
+from retina_monai.tasks import TASKS, Task
+from retina_monai.tasks.lesions import LESIONS
 
 #: A field is halved until it fits, which leaves a microaneurysm about eight pixels across or more.
 VIEWER_SIDE = 4096
-_THUMBNAIL_SIDE = 280
+_LAYER_SIDE, _THUMBNAIL_SIDE = 2560, 280
 #: The crop's edges are multiples of this, so that its halvings line up with the photograph's.
 _CROP_STEP = 16
 
@@ -56,14 +58,16 @@ def write_view(folder: Path, reported: Reported, outlines: Outlines) -> None:
     Args:
         folder: its name is the key by which the page knows the photograph.
         reported: the findings, and the decisions that the tables reflect.
-        outlines: `trace_lesions` of the raw findings.
+        outlines: `trace` of the raw findings.
     """
     findings = reported.findings
     rows = {place_of(row): row for row in reported.lesion_table}
     view: dict[str, Any] = {
         "crop": _crop(findings.field),
-        "vessels": findings.vessels is not None,
-        "outlines": {kind: _packed(findings, kind, lines) for kind, lines in outlines.items()},
+        "shaded": _write_layers(folder, reported),
+        "outlines": {
+            k: _packed(findings, k, lines) for k, lines in outlines.items() if k in LESIONS
+        },
         "lesions": [
             rows.get(place_of(lesion), lesion) | {"reason": reported.decisions.set_aside.get(n)}
             for n, lesion in enumerate(findings.listed)
@@ -77,6 +81,20 @@ def write_view(folder: Path, reported: Reported, outlines: Outlines) -> None:
         }
     arguments = json.dumps([folder.name, view], separators=(",", ":"), default=np.generic.item)
     write_bytes(folder / "view.js", f"receiveView(...{arguments});\n".encode())
+
+
+def is_shaded(task: Task) -> bool:
+    """Lesions are shown one by one and landmarks as symbols. Any other mask is a picture."""
+    return task.is_drawable and task.classes != LESIONS
+
+
+def _write_layers(folder: Path, reported: Reported) -> list[str]:
+    left, top, right, bottom = _crop(reported.field)
+    shaded = [name for name in reported.masks if is_shaded(TASKS[name])]
+    for name in shaded:
+        labels = shrink_labels(reported.masks[name][top:bottom, left:right], _LAYER_SIDE)
+        write_layer(folder / f"{name}.png", labels, TASKS[name].colours)
+    return shaded
 
 
 def _crop(field: Field) -> Box:

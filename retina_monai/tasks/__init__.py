@@ -34,6 +34,8 @@ def categories() -> dict[str, Category]:
 def with_needs(names: Iterable[str]) -> list[Task]:
     """These tasks and those that they cannot run without, in running order."""
     wanted = set(names)
+    if not wanted:
+        raise InputError(f"The models must be among {', '.join(TASKS)}, but none was named.")
     if unknown := sorted(wanted - set(TASKS)):
         raise InputError(f"The models must be among {', '.join(TASKS)}, got {unknown[0]!r}.")
     for task in reversed(TASKS.values()):

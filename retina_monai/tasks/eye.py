@@ -1,18 +1,13 @@
 """What the tasks share when they measure one photograph."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
-
-import numpy as np
 
 from retina_monai.geometry.landmarks import Landmarks
 from retina_monai.geometry.units import Units
 from retina_monai.geometry.vessel_tree import GRID_DIAMETER, VesselTree
 from retina_monai.imaging.field import Field
 from retina_monai.imaging.grid import Grid
-
-#: (class, xs, ys) to the model's probabilities of that class at those pixels of the photograph.
-Confidence = Callable[[str, np.ndarray, np.ndarray], np.ndarray]
 
 
 class Eye:
@@ -28,12 +23,10 @@ class Eye:
         field: Field,
         found: Mapping[str, Any],
         pixel_size_um: float | None,
-        confidence: Confidence | None,
         unreliable: Collection[str],
     ) -> None:
         self.field = field
         self.found = found
-        self.confidence = confidence
         self.unreliable = unreliable
         self.grid = Grid(field, GRID_DIAMETER)
         self.landmarks: Landmarks = found.get("landmarks", Landmarks()).within(field)

@@ -1,11 +1,17 @@
 """The optic disc, the fovea and the eye's side."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import Any
+
+import numpy as np
 
 from retina_monai.geometry.landmarks import Landmarks, locate_landmarks
 from retina_monai.geometry.units import Row
+from retina_monai.imaging.field import Field, fill_outline
 from retina_monai.imaging.prediction import Prediction
+from retina_monai.imaging.quality import Detail, Doubt, Status
+from retina_monai.imaging.read import Photograph
 from retina_monai.tasks.columns import Column, scaled
 from retina_monai.tasks.eye import Eye
 from retina_monai.tasks.task import Category, Task
@@ -18,7 +24,7 @@ class DiscAndFovea(Task):
 
     name = "landmarks"
     classes = LANDMARKS
-    categories = (Category("disc", "optic disc", (255, 255, 255), "hidden"),)
+    categories = (Category("disc", "optic disc", (255, 255, 255), "hidden", Detail.NONE),)
     bundle = "landmarks"
     scores = ("masks", "centres")
     columns = (
@@ -34,8 +40,28 @@ class DiscAndFovea(Task):
     def find(self, prediction: Prediction, found: Mapping[str, Any]) -> Landmarks:
         return locate_landmarks(prediction).within(prediction.grid.field)
 
-    def mask(self, finding: Landmarks) -> None:
-        return None
+    def check(
+        self, found: Mapping[str, Any], photograph: Photograph
+    ) -> tuple[Landmarks, list[Doubt]]:
+        landmarks, doubts = found[self.name], []
+        if photograph.laterality:
+            if landmarks.side not in (None, photograph.laterality):
+                doubts.append(Doubt("the file names the other eye than the picture shows"))
+            landmarks = replace(landmarks, side=photograph.laterality)
+        if landmarks.message:
+            doubts.append(Doubt(landmarks.message, status=Status.OK))
+        return landmarks, doubts
+
+    def mask(self, finding: Landmarks, field: Field) -> np.ndarray:
+        if not finding.disc_outline:
+            return np.zeros(field.shape, np.uint8)
+        return fill_outline(np.array(finding.disc_outline), field.shape).view(np.uint8)
+
+    def notes(self, finding: Landmarks) -> dict[str, Any]:
+        return asdict(finding)
+
+    def restore(self, stored: dict[str, Any]) -> Landmarks:
+        return Landmarks().moved(**stored)
 
     def measure(self, eye: Eye) -> tuple[Row, list[Row]]:
         found = eye.landmarks

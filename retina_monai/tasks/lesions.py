@@ -98,7 +98,7 @@ class _Survey:
 
     def __init__(self, eye: Eye) -> None:
         found = eye.landmarks
-        self.units, self.tree, self.confidence = eye.units, eye.tree, eye.confidence
+        self.units, self.tree = eye.units, eye.tree
         self.fovea, self.macula = found.fovea, None
         if found.fovea and found.disc_diameter:
             # Nasal is towards the disc, even if a file names the other eye.
@@ -129,8 +129,6 @@ class _Survey:
             return []
         xs, ys = lesions.centres
         known = {"x": xs, "y": ys}
-        if self.confidence:
-            known["confidence"] = lesions.mean(self.confidence(kind, lesions.xs, lesions.ys))
         if self.macula:
             known["ring"] = np.take([*RINGS, "periphery"], self.macula.ring(xs, ys))
         if self.macula and self.macula.side:

@@ -7,8 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from retina_monai.geometry.units import Row
+from retina_monai.imaging.field import Field
 from retina_monai.imaging.prediction import Prediction
-from retina_monai.imaging.quality import Detail
+from retina_monai.imaging.quality import Detail, Doubt
+from retina_monai.imaging.read import Photograph
 from retina_monai.imaging.write import Colour
 from retina_monai.tasks.columns import Column
 from retina_monai.tasks.eye import Eye
@@ -72,13 +74,25 @@ class Task:
         """The finding in one photograph, given those of the earlier tasks by name."""
         return self.label_map(prediction)
 
+    def check(self, found: Mapping[str, Any], photograph: Photograph) -> tuple[Any, list[Doubt]]:
+        """The finding as it stands beside all others and the file's own data, and any doubts."""
+        return found[self.name], []
+
     def measure(self, eye: Eye) -> tuple[Row, list[Row]]:
         """Values of ``columns`` for ``eye.found[self.name]``, and any rows for ``lesions.csv``."""
         return {}, []
 
-    def mask(self, finding: Any) -> np.ndarray | None:
+    def mask(self, finding: Any, field: Field) -> np.ndarray | None:
         """A finding's label map, if it has one."""
         return finding.view(np.uint8) if self.categories else None
+
+    def notes(self, finding: Any) -> Any:
+        """A finding as JSON, or None if its label map says it all."""
+        return None if self.categories else finding
+
+    def restore(self, stored: Any) -> Any:
+        """The finding again, from its notes or else its label map."""
+        return stored
 
     def read_colours(self, pixels: np.ndarray) -> np.ndarray | None:
         """The label map of an RGB mask that follows a convention of the field, if it does."""
@@ -116,6 +130,10 @@ class Task:
     def values_of(self, name: str) -> tuple[int, ...]:
         """The values of the label map that belong to a class."""
         return tuple(self.values[each.name] for each in self.categories if name in each.classes)
+
+    def values_in_style(self, *styles: str) -> dict[str, int]:
+        """The values of the categories that are drawn in one of these ways."""
+        return {c.name: self.values[c.name] for c in self.categories if c.style in styles}
 
     def label_map(self, prediction: Prediction) -> np.ndarray:
         """uint8 at the photograph's size. A class has its value even in a partial model."""

@@ -50,5 +50,8 @@ class Vessels(Task):
     def find(self, prediction: Prediction, found: Mapping[str, Any]) -> np.ndarray:
         return self.label_map(prediction).view(bool)
 
+    def restore(self, stored: np.ndarray) -> np.ndarray:
+        return stored.view(np.uint8) > 0
+
     def measure(self, eye: Eye) -> tuple[Row, list[Row]]:
         return eye.tree.measure(eye.units) if eye.tree else {}, []

@@ -93,7 +93,7 @@ class RandRecaptured(RandomizableTransform, MapTransform):
         # Demosaicing spreads noise over neighbouring pixels and between the channels.
         grain = cv2.transform(white, np.eye(3) + self.R.uniform(0, 0.6))
         grain = cv2.GaussianBlur(grain, (0, 0), self.R.uniform(0.3, 1.0))
-        grain *= self.noise * self.R.random() ** 2 / grain.std()
+        grain = grain * self.noise * self.R.random() ** 2 / grain.std()
         photograph = cv2.add(light, grain, dtype=cv2.CV_8U)
         if self.R.random() < 0.7:
             quality = [cv2.IMWRITE_JPEG_QUALITY, int(self.R.triangular(25, 90, 96))]

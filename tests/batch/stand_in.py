@@ -14,11 +14,11 @@ import cv2
 import numpy as np
 
 from retina_monai.artefacts import CameraArtefacts
-from retina_monai.classes import LESIONS
 from retina_monai.findings import Decisions, Findings
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.measurements import Landmarks, columns
+from retina_monai.tasks.lesions import LESIONS
 
 HEIGHT, WIDTH = 150, 201
 VESSEL_BLUE = 50
@@ -78,8 +78,8 @@ class StandIn:
             "landmarks": Landmarks((145.0, 75.0), 24.0, (90.0, 82.0), "R"),
         }
         usable = photograph.pixels.any()
-        found = {task: found[task] if usable and task in self.tasks else None for task in found}
-        findings = Findings(field, **found, pixel_size_um=self.pixel_size_um if usable else None)
+        found = {task: found[task] for task in found if usable and task in self.tasks}
+        findings = Findings(field, found, pixel_size_um=self.pixel_size_um if usable else None)
         maps = {"vessels": blue == VESSEL_BLUE, **masks} if usable else {}
         return SimpleNamespace(
             status="ok" if usable else "unsuitable",

@@ -12,7 +12,7 @@ from stand_in import HEIGHT, WIDTH, StandIn, paint
 
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.run import segment_folders
-from retina_monai.report.overlay import COLOURS
+from retina_monai.tasks import categories
 from retina_monai.report.page import write_page
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
@@ -133,7 +133,7 @@ def test_each_layer_is_drawn_in_its_place_and_has_a_switch(page, report):
 
     page.check("#layer-he")
     page.fill("#opacity", "100")
-    assert np.abs(canvas(page) - COLOURS["he"]).max(axis=2).min() < 10
+    assert np.abs(canvas(page) - categories()["he"].colour).max(axis=2).min() < 10
     page.fill("#opacity", "0")
     assert np.array_equal(canvas(page), before)
 

@@ -7,6 +7,7 @@ import pytest
 from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.imaging.field import find_field
+from retina_monai.imaging.quality import verdict
 from retina_monai.imaging.quality import (
     SMALLEST_FIELD_FOR_MICROANEURYSMS,
     Assessment,
@@ -27,7 +28,7 @@ NOISE = np.random.default_rng(0).integers(0, 256, RETINA.shape, np.uint8)
 
 def judge(pixels):
     pixels = np.ascontiguousarray(pixels)
-    return assess(pixels, find_field(pixels))
+    return verdict(assess(pixels, find_field(pixels)))
 
 
 def toned(gain, offset=0):

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from retina_monai.report.overlay import COLOURS, draw_overlay, shrink, trace_lesions
+from retina_monai.report.overlay import draw_overlay, shrink, trace
+from retina_monai.tasks import categories
 from retina_monai.tasks.lesions import LESIONS
 
 # Viénot, Brettel and Mollon (1999), on linear RGB.
@@ -18,7 +19,7 @@ FUNDUS = (170, 75, 20)
 
 @pytest.mark.parametrize("sight", SIGHTS)
 def test_colours_differ_from_each_other_and_from_the_fundus(sight):
-    colours = np.array([*(COLOURS[name] for name in (*LESIONS, "vessels")), FUNDUS]) / 255
+    colours = np.array([*(categories()[name].colour for name in (*LESIONS, "vessels")), FUNDUS]) / 255
     seen = np.clip(colours**2.2 @ np.transpose(SIGHTS[sight]), 0, 1) ** (1 / 2.2)
     lab = cv2.cvtColor(np.float32([seen]), cv2.COLOR_RGB2Lab)[0]
     assert min(np.linalg.norm(a - b) for a, b in combinations(lab, 2)) > 30
@@ -30,7 +31,7 @@ def test_outlines_pass_through_exactly_the_edge_pixels(seed):
     coarse = random.integers(1, 5, (20, 25), np.uint8) * (random.random((20, 25)) < 0.15)
     labels = coarse.repeat(random.integers(1, 5, 20), 0).repeat(random.integers(1, 5, 25), 1)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    for label, contours in enumerate(trace_lesions(labels).values(), start=1):
+    for label, contours in enumerate(trace({"lesions": labels}).values(), start=1):
         mask = np.uint8(labels == label)
         edge = mask - cv2.erode(mask, cross, borderValue=0)
         closed = [np.vstack([contour, contour[:1]]) for contour in contours]

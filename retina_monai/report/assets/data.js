@@ -11,7 +11,11 @@ const STATUSES = Object.keys(REPORT.run.photographs);
 const has = (column) => column in INDEX;
 const cell = (row, column) => row[INDEX[column]] ?? null;
 const viewFile = (row, name) => `${REPORT.views}/${cell(row, "key")}/${name}`;
-const colourOf = (layer) => `rgb(${REPORT.colours[layer]})`;
+const LAYERS = [
+  ...REPORT.layers,
+  ...(has("set_aside_count") ? [{ id: "set_aside", name: "set aside", colour: [170, 170, 170], off: true }] : []),
+];
+const colourOf = (id) => `rgb(${LAYERS.find((layer) => layer.id === id).colour})`;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** Strings among the children become text nodes, so a file's name is never read as markup. */

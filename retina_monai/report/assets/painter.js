@@ -44,17 +44,15 @@ function unpackContours({ lengths, points, lesions }) {
 }
 
 class Painter {
-  static #scratch = document.createElement("canvas");
-
   /** Fails if any file is missing: a photograph without its marks would pass for a healthy eye. */
   static async load(row) {
     const [view, photograph] = await Promise.all([loadView(row), loadImage(viewFile(row, "photograph.jpg"))]);
-    return new Painter(view, photograph, view.vessels && (await loadImage(viewFile(row, "vessels.png"))));
+    return new Painter(view, photograph, await Promise.all(view.shaded.map((id) => loadImage(viewFile(row, `${id}.png`)))));
   }
 
-  constructor(view, photograph, vessels) {
+  constructor(view, photograph, shades) {
     const [left, top, right, bottom] = view.crop;
-    Object.assign(this, { view, photograph, vessels, left, top, width: right - left, height: bottom - top });
+    Object.assign(this, { view, photograph, shades, left, top, width: right - left, height: bottom - top });
     this.contours = Object.entries(view.outlines).map(([kind, packed]) => [kind, unpackContours(packed)]);
   }
 
@@ -71,12 +69,10 @@ class Painter {
     context.reset();
     context.fillRect(0, 0, canvas.width, canvas.height);
     context.setTransform(transform);
-    // The picture is the photograph halved some times, less any odd last row and column.
-    const { naturalWidth, naturalHeight } = this.photograph;
-    const factor = Math.round(this.width / naturalWidth);
     context.imageSmoothingQuality = "high";
-    context.drawImage(this.photograph, this.left, this.top, naturalWidth * factor, naturalHeight * factor);
-    if (this.vessels && marks.layers.has("vessels")) this.#shadeVessels(context, transform, marks.opacity);
+    this.#drawPicture(context, this.photograph);
+    context.globalAlpha = 0.8 * marks.opacity;
+    this.view.shaded.forEach((id, index) => marks.layers.has(id) && this.#drawPicture(context, this.shades[index]));
 
     context.setTransform(transform.translate(0.5, 0.5)); // Positions name the middles of pixels.
     context.globalAlpha = marks.opacity;
@@ -90,40 +86,17 @@ class Painter {
         if (marks.layers.has(layer)) strokeWithShadow(context, lesionPath(kind, members, unit), colourOf(layer), 1.5 * unit);
       }
     }
-    if (this.view.landmarks && marks.layers.has("landmarks")) this.#markLandmarks(context, unit);
+    if (this.view.landmarks && marks.layers.has("disc")) this.#markLandmarks(context, unit);
     if (marks.selected && marks.layers.has(layerOf(marks.selected))) {
       strokeWithShadow(context, bracketPath(marks.selected, unit), "#fff", 2 * unit);
     }
   }
 
-  /** A page on disk may not read the mask's pixels, so blending gives (1 - m) photo + m colour. */
-  #shadeVessels(context, transform, opacity) {
-    const { width, height } = context.canvas;
-    const scratch = Object.assign(Painter.#scratch, { width, height }).getContext("2d");
-    const blend = (target, mode, draw) => {
-      target.globalCompositeOperation = mode;
-      draw();
-    };
-    const fill = (colour) => () => {
-      scratch.fillStyle = colour;
-      scratch.fillRect(0, 0, width, height);
-    };
-    const copy = () => context.drawImage(scratch.canvas, 0, 0);
-    scratch.fillRect(0, 0, width, height);
-    scratch.setTransform(transform);
-    scratch.imageSmoothingQuality = "medium";
-    scratch.drawImage(this.vessels, 0, 0);
-    scratch.resetTransform();
-
-    context.save();
-    context.resetTransform();
-    context.globalAlpha = 0.8 * opacity;
-    blend(scratch, "difference", fill("#fff"));
-    blend(context, "multiply", copy);
-    blend(scratch, "difference", fill("#fff"));
-    blend(scratch, "multiply", fill(colourOf("vessels")));
-    blend(context, "lighter", copy);
-    context.restore();
+  /** A picture is the crop halved some times, less any odd last row and column. */
+  #drawPicture(context, picture) {
+    const { naturalWidth, naturalHeight } = picture;
+    const factor = Math.round(this.width / naturalWidth);
+    context.drawImage(picture, this.left, this.top, naturalWidth * factor, naturalHeight * factor);
   }
 
   #markLandmarks(context, unit) {
@@ -131,13 +104,13 @@ class Painter {
     if (fovea) {
       const [[x, y], arm] = [fovea, 9 * unit];
       const cross = new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`);
-      strokeWithShadow(context, cross, colourOf("landmarks"), 1.5 * unit);
+      strokeWithShadow(context, cross, colourOf("disc"), 1.5 * unit);
     }
     if (disc) {
       const circle = new Path2D();
       circle.arc(...disc, discDiameter ? discDiameter / 2 : 9 * unit, 0, 2 * Math.PI);
       context.setLineDash([6 * unit, 7 * unit]);
-      strokeWithShadow(context, circle, colourOf("landmarks"), 1.5 * unit);
+      strokeWithShadow(context, circle, colourOf("disc"), 1.5 * unit);
       context.setLineDash([]);
     }
   }

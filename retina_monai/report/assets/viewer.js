@@ -1,11 +1,5 @@
 // One photograph: its layers, its lesions one by one, and its measurements.
 
-const LAYERS = [
-  ...KINDS.map((kind) => ({ id: kind, task: "lesions", name: REPORT.lesionNames[kind] })),
-  { id: "vessels", task: "vessels", name: "vessels" },
-  { id: "landmarks", task: "landmarks", name: "optic disc and fovea" },
-  { id: "set_aside", task: "lesions", name: "set aside", off: true },
-].filter((layer) => layer.task in REPORT.run.models);
 const SUMMARY = [
   ...HEADLINE.filter((column) => !column.endsWith("_count")),
   "ex_fovea_distance_dd", "side", "vessel_calibre_px", "vessel_tortuosity", "vessel_fractal_dimension",
@@ -96,8 +90,8 @@ class Viewer {
     byId("measurements").replaceChildren(...measurementSections(row));
   }
 
-  #layerSwitch({ id, name, off }) {
-    const swatch = element("span", { className: `swatch ${id}` });
+  #layerSwitch({ id, name, style, off }) {
+    const swatch = element("span", { className: `swatch ${style}` });
     swatch.style.setProperty("--colour", colourOf(id));
     const onchange = () => this.#select(this.#visibleLesions().includes(this.#selected) ? this.#selected : null);
     const checkbox = element("input", { id: `layer-${id}`, type: "checkbox", checked: !off, onchange });
