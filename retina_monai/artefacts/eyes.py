@@ -35,7 +35,7 @@ def vessel_signature(pixels: np.ndarray, field: Field) -> bytes | None:
     centred = cv2.warpAffine(darkness * inside, np.column_stack([np.eye(2), corner]), (side, side))
     coarse = cv2.resize(centred, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     # Each part of the field gets its share, so that a noisy shadow cannot outweigh the rest.
-    coarse /= cv2.GaussianBlur(coarse, (0, 0), 6) + coarse.mean() / 2 + 1e-6
+    coarse = coarse / (cv2.GaussianBlur(coarse, (0, 0), 6) + coarse.mean() / 2 + 1e-6)
     share = _VESSEL_SHARE * inside.sum() / side**2
     vessels = coarse > np.quantile(coarse, 1 - share)
     # An empty signature is like no other, not even its own copy.

@@ -19,8 +19,8 @@ from retina_monai.model_spec import (
 
 TEMPLATES = Path(__file__).with_name("templates")
 
-#: The training command names the first at a bundle's root, and MONAI seeks the others beside it.
-ROOT_COPIES = ("train.json", "metadata.json", "logging.conf")
+#: The training command names a config at a bundle's root, and MONAI seeks these beside it.
+ROOT_COPIES = ("metadata.json", "logging.conf")
 
 
 def write_configs(folder: Path, spec: ModelSpec) -> None:
@@ -42,14 +42,29 @@ def write_configs(folder: Path, spec: ModelSpec) -> None:
             write_bytes(folder / name, content)
 
 
-def copy_to_root(folder: Path) -> None:
-    """Refresh a bundle's :data:`ROOT_COPIES`. Links would not survive a zip, or Windows."""
-    for name in ROOT_COPIES:
+def copy_to_root(folder: Path, *others: str) -> None:
+    """Copy :data:`ROOT_COPIES` and other configs. Links would not survive a zip, or Windows."""
+    for name in (*ROOT_COPIES, *others):
         shutil.copyfile(folder / "configs" / name, folder / name)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_bytes(path, (json.dumps(content, indent=4) + "\n").encode())
+def write_json(path: Path, content: Any) -> None:
+    write_bytes(path, f"{_laid_out(content)}\n".encode())
+
+
+def _laid_out(value: Any, indent: str = "", key: str = "") -> str:
+    """JSON as a person would write it: on one line whatever fits there."""
+    line = f"{indent}{key}{json.dumps(value)}"
+    if not isinstance(value, dict | list | tuple) or (indent and len(line) < 100) or not value:
+        return line
+    inner, keyed = indent + "    ", isinstance(value, dict)
+    parts = (
+        [_laid_out(item, inner, f"{json.dumps(str(name))}: ") for name, item in value.items()]
+        if isinstance(value, dict)
+        else [_laid_out(item, inner) for item in value]
+    )
+    opening, closing = "{}" if keyed else "[]"
+    return f"{indent}{key}{opening}\n{',\n'.join(parts)}\n{indent}{closing}"
 
 
 def copy_weights(source: Path, target: Path) -> None:

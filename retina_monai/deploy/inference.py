@@ -19,7 +19,7 @@ from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.prediction import Prediction
 from retina_monai.imaging.preprocessing import Preprocessing, normalised
-from retina_monai.imaging.quality import assess
+from retina_monai.imaging.quality import assess, verdict
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import predict_picture
 from retina_monai.inference.picture_network import load_weights
@@ -53,7 +53,7 @@ class LoadPhotographd(Transform):
         if assessment.status == "unsuitable":
             raise InputError(f"'{data['image']}' is unsuitable: {assessment.message}.")
         if assessment.status == "warning":
-            logger.warning("'%s': %s", data["image"], assess, verdictment.message)
+            logger.warning("'%s': %s", data["image"], assessment.message)
         picture, grid = self.preprocessing(pixels, field)
         image = normalised(torch.from_numpy(picture).permute(2, 0, 1).float())
         return {**data, "image": image, "grid": grid}

@@ -9,7 +9,7 @@ from retina_monai.bundling.configs import copy_to_root, copy_weights, write_conf
 from retina_monai.errors import InputError
 from retina_monai.model_spec import ONNX_WEIGHTS, TRAIN_CONFIG, ModelSpec
 from retina_monai.shipped import bundle_folder
-from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
+from retina_monai.training.recipes import DEMO_OVERLAY, write_fine_tuning_recipe
 
 
 def export_bundle(source: str | Path, folder: str | Path) -> Path:
@@ -26,7 +26,6 @@ def export_bundle(source: str | Path, folder: str | Path) -> Path:
     spec = ModelSpec.read(source)
     if Path(spec.name).name != spec.name or not spec.name.strip("."):
         raise InputError(f"The model's name {spec.name!r} cannot be the name of a folder.")
-    recipe = fine_tuning_recipe(source)
     names = (spec.name, f"{spec.name}.zip", f"{spec.name}.onnx")
     if folder.is_file():
         raise InputError(f"'{folder}' is a file, not a folder.")
@@ -41,8 +40,8 @@ def export_bundle(source: str | Path, folder: str | Path) -> Path:
         if (source / "docs").is_dir():
             shutil.copytree(source / "docs", draft / "docs", ignore=shutil.ignore_patterns(".*"))
         write_configs(draft, spec)
-        write_json(draft / TRAIN_CONFIG, recipe)
-        copy_to_root(draft)
+        write_fine_tuning_recipe(source, draft)
+        copy_to_root(draft, "train.json", DEMO_OVERLAY)
         shutil.make_archive(str(draft), "zip", scratch, spec.name)
         shutil.copyfile(draft / ONNX_WEIGHTS, Path(scratch, names[2]))
         for name in names:

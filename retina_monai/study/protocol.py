@@ -10,7 +10,7 @@ from monai.bundle import ConfigParser
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
 from retina_monai.evaluation.selection import select_data
-from retina_monai.model_spec import TORCH_WEIGHTS, TRAIN_CONFIG
+from retina_monai.model_spec import TORCH_WEIGHTS
 from retina_monai.shipped import bundle_folder
 from retina_monai.study.catalogue import Row, Study
 
@@ -31,14 +31,14 @@ class Protocol:
     ) -> None:
         self.study, self.recipe, self.overlay = study, recipe, overlay
         self._bundle = bundle_folder(study.bundle)
-        self._shared = [self._bundle / TRAIN_CONFIG]
+        self._shared = [self._bundle / "train.json"]
         if recipe == "compact":
             self._shared.append(self._bundle / "configs/compact.json")
         if overlay:
             self._shared.append(_checked(overlay))
         self.folders = {name: _locate(name, data, study) for name in study.data_sets}
 
-        parser = ConfigParser({**ConfigParser.load_config_files(self._shared), "demo": False})
+        parser = ConfigParser(ConfigParser.load_config_files(self._shared))
         value = parser.get_parsed_content
         self.steps: int = steps or value("epochs") * value("steps_per_epoch")
         self.steps_per_epoch: int = min(self.steps, value("steps_per_epoch"))

@@ -15,6 +15,7 @@ from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.study.catalogue import Row
 from retina_monai.study.protocol import Protocol
 from retina_monai.training.checkpoints import LAST
+from retina_monai.training.recipes import Recipe, upgraded
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Run:
         """Refuse a run that began under other conditions than today's."""
         if not self.conditions_file.is_file():
             raise InputError(f"'{self.folder}' was not made by this study. Name another OUT.")
-        then = json.loads(self.conditions_file.read_bytes())
+        then = upgraded(without_demo(json.loads(self.conditions_file.read_bytes())))
         now = self.protocol.conditions(self.row)
         if changed := [key for key in now | then if now.get(key) != then.get(key)]:
             raise InputError(
@@ -81,3 +82,10 @@ def begun_runs(protocol: Protocol, output: Path) -> list[Run]:
     for run in runs:
         run.check()
     return runs
+
+
+def without_demo(conditions: Recipe) -> Recipe:
+    """0.4.0 noted settings as ``$8 if @demo else 250``, which in a study is the latter."""
+    text = re.sub(r"not @demo and |@demo or ", "", json.dumps(conditions))
+    either = re.compile(r'"\$[^"]* if @demo else ([^"]*)"')
+    return json.loads(either.sub(lambda match: match[1].replace("'", '"'), text))

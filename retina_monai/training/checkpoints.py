@@ -54,7 +54,8 @@ class CheckpointHandler:
             self.evaluator.run(engine.state.epoch)
 
     def save(self, engine: Engine) -> None:
-        if not all(weight.isfinite().all() for weight in self.network.parameters()):
+        # After an overflow in fp16 the scaler spares the parameters, but not the norms' statistics.
+        if not all(tensor.isfinite().all() for tensor in self.network.state_dict().values()):
             raise InputError("The training diverged. Start again with a lower --learning_rate.")
         best = self.evaluator.state
         # If validation shows no class, every score is zero; the later weights have learnt more.

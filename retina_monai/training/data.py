@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -72,6 +72,15 @@ class TrainingData:
         """Stands for the names in each split, wherever their folders are."""
         names = [[record.name for record in split] for split in (self.training, self.validation)]
         return hashlib.sha256(json.dumps(names).encode()).hexdigest()
+
+    def content_digests(self) -> dict[str, str]:
+        """For each data set, a digest of the splits, photographs and labels that are used."""
+        digests = defaultdict(hashlib.sha256)  # type: ignore[var-annotated]
+        for record in self.training + self.validation:
+            digests[record.source].update(repr((record.split, record.points, record.grade)).encode())
+            for file in (record.image, *(mask.path for mask in record.masks.values() if mask)):
+                digests[record.source].update(file.read_bytes())
+        return {name: digest.hexdigest()[:32] for name, digest in digests.items()}
 
     @staticmethod
     def items(records: Sequence[Record]) -> list[dict[str, Record]]:

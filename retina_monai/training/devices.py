@@ -1,7 +1,8 @@
 """Where and in which precision a network trains."""
 
+import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,7 @@ from torch import Tensor, nn
 
 from retina_monai.imaging.tiles import OVERLAP
 from retina_monai.inference.picture_network import load_weights
-from retina_monai.inference.torch_runtime import default_device
 from retina_monai.model_spec import TORCH_WEIGHTS
-from retina_monai.networks import RTNet
 from retina_monai.ranks import joined_ranks
 from retina_monai.shipped import bundle_folder
 
@@ -23,12 +22,24 @@ from retina_monai.shipped import bundle_folder
 def place(network: nn.Module, device: torch.device, weights: str | None = None) -> nn.Module:
     """Move a network to its device, channels last; optionally start from a bundle's weights.
 
-    An RTNet of two scales may start from one of a single scale.
+    A network with a method ``complete_weights`` can start from those of a part of itself.
     """
     if weights is not None:
         path = Path(weights) if Path(weights).is_file() else bundle_folder(weights) / TORCH_WEIGHTS
-        load_weights(network, path, network.completed if isinstance(network, RTNet) else dict)
+        load_weights(network, path, getattr(network, "complete_weights", dict))
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def has_bfloat16(device: str | torch.device) -> bool:
+    """Whether a device computes in bf16, which has fp32's range and so needs no loss scaling."""
+    if torch.device(device).type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.device(device).type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def worker_context(workers: int) -> str | None:
+    """Forked loader processes share the cache. Others copy it and import MONAI, every epoch."""
+    return "fork" if workers and sys.platform == "linux" else None
 
 
 def parallel(network: nn.Module, device: torch.device) -> nn.Module:
@@ -40,11 +51,11 @@ def parallel(network: nn.Module, device: torch.device) -> nn.Module:
     )
 
 
-def process_group() -> AbstractContextManager[object]:
+def process_group(device: torch.device) -> AbstractContextManager[object]:
     """Join the other processes that ``torchrun`` started, if any."""
-    if not torch.cuda.is_available():
+    if device.type != "cuda":
         return joined_ranks(wait=None)
-    torch.cuda.set_device(default_device())
+    torch.cuda.set_device(device)
     return joined_ranks("nccl", wait=None)
 
 
@@ -61,22 +72,23 @@ def from_first_process(value: Any) -> Any:
 
 
 class AutocastInferer(Inferer):
-    """Call the network channels last, in bf16 on CPUs that have it, and return fp32 logits.
+    """Call the network channels last, in bf16 where the device has it, and return fp32 logits.
 
-    The engines' ``amp`` covers GPUs only.
+    The engines' ``amp`` is left for GPUs that have only fp16.
 
     Args:
         mixed_precision: False keeps fp32.
-        tile: side of the sliding window; None for the whole picture.
+        tile: side of the sliding window; None for the whole image.
     """
 
     def __init__(self, mixed_precision: bool = True, tile: int | None = None) -> None:
-        self.bfloat16 = mixed_precision and torch.cpu._is_avx512_bf16_supported()
+        self.mixed_precision = mixed_precision
         self.tile = tile
 
     def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Tensor:
         def forward(images: Tensor) -> Tensor:
-            with torch.autocast("cpu", enabled=self.bfloat16):
+            halved = self.mixed_precision and has_bfloat16(images.device)
+            with torch.autocast(images.device.type, torch.bfloat16) if halved else nullcontext():
                 return network(images.contiguous(memory_format=torch.channels_last)).float()
 
         # A MetaTensor would be tracked, slowly, through every layer.

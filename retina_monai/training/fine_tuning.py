@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from retina_monai.errors import InputError
 from retina_monai.evaluation.calibrate import choose_thresholds, pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
-from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
+from retina_monai.training.recipes import fine_tuning_recipe
 from retina_monai.training.history import REPORT, History
 
 logger = logging.getLogger(__name__)
@@ -47,21 +48,20 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
     """Add a run to the history, and return its report."""
     splits = _split(history, labelled)
     previous, run = history.current, history.new_run()
-    # It may descend from an earlier release's weights, whose network differs from the origin's.
     spec = ModelSpec.read(previous)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "labels")
         _link_as_data_set(data, labelled, splits, history.task)
         recipe = {
-            **fine_tuning_recipe(history.origin, spec),
-            "initial_weights": str(previous.absolute()),
+            **fine_tuning_recipe(previous),
+            "bundle_root": str(previous.absolute()),
             "dataset_dir": str(data),
             "output_dir": str(run.absolute()),
             "epochs": settings.max_epochs,
             "steps_per_epoch": settings.steps_per_epoch,
             "seed": int(run.name),
         }
-        write_configs(Path(scratch), spec)
+        shutil.copytree(previous / "configs", Path(scratch, "configs"))  # for metadata and logging
         write_json(config := Path(scratch, TRAIN_CONFIG), recipe)
         _train(config, history.folder.parent)
         records = find_records(data, history.spec.classes)

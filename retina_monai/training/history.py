@@ -5,27 +5,18 @@ import json
 from pathlib import Path
 from typing import Any
 
+from retina_monai.bundling.configs import write_json
 from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
-from retina_monai.shipped import SHIPPED, bundle_folder
+from retina_monai.shipped import BUNDLES, SHIPPED, bundle_folder
 
 #: Written last, so a run without it was stopped or has failed.
 REPORT = "fine_tuning.json"
-#: The history of each set of weights that a release has served, newest first, and the bundle
-#: with its recipe.
-RELEASED = {
-    "vessels-5ca504ec": "subpixel_unet",
-    "vessels-7c0d426f": "subpixel_unet",
-    "vessels-e38c01d2": "pcat",
-    "lesions-707cc396": "rtnet",
-    "lesions-505403ae": "rtnet",
-    "lesions-f9c7af0c": "rtnet",
-}
 
 
 class History:
     """The runs ``<folder>/<task>-<hash>/1``, ``2``, ... that descend from the bundle ``origin``.
 
-    The files are the only state: moving a run away brings back the model before it.
+    Moving a run away brings back the model before it.
     """
 
     def __init__(self, folder: Path, origin: Path) -> None:
@@ -37,21 +28,33 @@ class History:
 
     @classmethod
     def resumed(cls, folder: Path, origin: Path) -> History:
-        """New shipped weights must not displace a model that was fine-tuned from the old ones."""
+        """New shipped weights must not displace a model that was fine-tuned from the old ones.
+
+        So ``<folder>/<task>.json`` records where the history of a task's shipped model is.
+        """
         history = cls(folder, origin)
-        if history.reports() or origin.resolve() != bundle_folder(SHIPPED[history.task]).resolve():
-            return history
-        for name, bundle in RELEASED.items():
-            earlier = cls(folder, bundle_folder(bundle))
-            earlier.folder = folder / name
-            if earlier.task == history.task and earlier.current != earlier.origin:
-                return earlier
+        if origin.resolve() == bundle_folder(SHIPPED[history.task]).resolve():
+            record = folder / f"{history.task}.json"
+            if not record.is_file():
+                write_json(record, {"history": (history._unrecorded() or history.folder).name})
+            history.folder = folder / json.loads(record.read_bytes())["history"]
         return history
+
+    def _unrecorded(self) -> Path | None:
+        """0.4.0 kept no record, but the report of a history's first run names its origin."""
+        latest = {}
+        for folder in self.folder.parent.glob(f"{self.task}-*"):
+            reports = _reports(folder)
+            if used := [run for run, report in reports.items() if report["used"]]:
+                start = Path(next(iter(reports.values()))["previous_model"])
+                moved_away = start.parent.name == folder.name
+                if moved_away or (start.parent.name == "bundles" and start.name in BUNDLES):
+                    latest[folder] = (start.name == self.origin.name, used[-1].stat().st_mtime)
+        return max(latest, key=latest.__getitem__, default=None)
 
     def reports(self) -> dict[Path, dict[str, Any]]:
         """The report of each finished run, oldest first."""
-        finished = (run for run in self._runs() if (run / REPORT).is_file())
-        return {run: json.loads((run / REPORT).read_bytes()) for run in finished}
+        return _reports(self.folder)
 
     @property
     def current(self) -> Path:
@@ -59,10 +62,16 @@ class History:
         return [self.origin, *(run for run, report in self.reports().items() if report["used"])][-1]
 
     def new_run(self) -> Path:
-        run = self.folder / str(1 + max((int(run.name) for run in self._runs()), default=0))
+        run = self.folder / str(1 + max((int(run.name) for run in _runs(self.folder)), default=0))
         run.mkdir(parents=True)
         return run
 
-    def _runs(self) -> list[Path]:
-        numbered = (path for path in self.folder.glob("*") if path.name.isdecimal())
-        return sorted(numbered, key=lambda path: int(path.name))
+
+def _reports(folder: Path) -> dict[Path, dict[str, Any]]:
+    finished = (run for run in _runs(folder) if (run / REPORT).is_file())
+    return {run: json.loads((run / REPORT).read_bytes()) for run in finished}
+
+
+def _runs(folder: Path) -> list[Path]:
+    numbered = (path for path in folder.glob("*") if path.name.isdecimal())
+    return sorted(numbered, key=lambda path: int(path.name))

@@ -9,7 +9,7 @@ from monai.engines import Evaluator
 
 logger = logging.getLogger(__name__)
 
-#: Within a longer epoch, a line appears this often.
+#: After the first batch, and within a longer epoch this often, a further line appears.
 QUIET_SECONDS = 60
 
 
@@ -36,7 +36,8 @@ class ProgressHandler:
     def _count(self, engine: Engine) -> None:
         self._losses.append(engine.state.output["loss"].item())  # type: ignore[index]
         engine.state.metrics["loss"] = sum(self._losses) / len(self._losses)
-        if time.monotonic() - self._logged > QUIET_SECONDS:
+        first = engine.state.iteration == self._first_iteration + 1
+        if first or time.monotonic() - self._logged > QUIET_SECONDS:
             self._log(engine, f"batch {len(self._losses)}/{engine.state.epoch_length}")
 
     def _log_epoch(self, engine: Engine) -> None:

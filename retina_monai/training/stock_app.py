@@ -1,28 +1,21 @@
-"""The ``run`` entry of ``train.json``, which is what MONAI Label's ``monaibundle`` app calls."""
+"""Training in MONAI Label's ``monaibundle`` app, which puts its list of labels in the config."""
 
 from pathlib import Path
 
-from retina_monai.bundling.configs import copy_weights, write_configs, write_json
-from retina_monai.deploy.running import running_workflow
+from monai.bundle import ConfigParser
+
+from retina_monai.bundling.configs import copy_weights, write_configs
 from retina_monai.errors import InputError
-from retina_monai.model_spec import INFERENCE_CONFIG, TRAIN_CONFIG, ModelSpec
+from retina_monai.model_spec import INFERENCE_CONFIG, ModelSpec
 from retina_monai.shipped import BUNDLES, bundle_folder
-from retina_monai.training import train
 from retina_monai.training.fine_tuning import Settings, fine_tune
-from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
 from retina_monai.training.history import History
+from retina_monai.training.recipes import write_fine_tuning_recipe
 
 
-def run() -> Path:
-    """Train as ``training`` does, unless the app has put its own list of labels in the config.
-
-    The app means the bundle's weights to be fine-tuned, but ``train.json`` may describe another
-    network. It then reads ``models/model.pt`` again, so the result is copied there.
-    """
-    config = running_workflow().parser
+def fine_tune_in_place(config: ConfigParser) -> Path:
+    """The app reads ``models/model.pt`` again afterwards, so the model in use is copied there."""
     items = config["train::dataset::data"]
-    if not isinstance(items, list) or "bundle_root" not in config:
-        return train()
     bundle = Path(config.get_parsed_content("bundle_root")).resolve()
     if bundle in [bundle_folder(name).resolve() for name in BUNDLES]:
         raise InputError(f"'{bundle}' holds shipped weights: give the app a copy, not a link.")
@@ -42,6 +35,6 @@ def _original(bundle: Path) -> Path:
     original = bundle / "fine-tuned/original" / spec.name
     if not (original / INFERENCE_CONFIG).is_file():
         copy_weights(bundle, original)
-        write_json(original / TRAIN_CONFIG, fine_tuning_recipe(bundle))
+        write_fine_tuning_recipe(bundle, original)
         write_configs(original, spec)
     return original

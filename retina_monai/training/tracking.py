@@ -10,6 +10,10 @@ import numpy as np
 from filelock import FileLock
 from ignite.engine import Engine, Events
 from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput
+from mlflow.utils.git_utils import get_git_commit
+from retina_monai import __version__
+from retina_monai.training.data import TrainingData
 from mlflow.telemetry import set_telemetry_client
 from monai.engines import Evaluator, SupervisedTrainer
 
@@ -29,10 +33,11 @@ class TrackingHandler:
     """Log the recipe, the curves and a validation photograph beside its labels.
 
     The store is ``MLFLOW_TRACKING_URI``, or else ``runs/mlflow.db``. MONAI's handler finds its run
-    by name and cannot log pictures; this one keeps the run's identifier in the run's folder.
+    by name and cannot log images; this one keeps the run's identifier in the run's folder.
     """
 
-    def __init__(self, folder: str, evaluator: Evaluator) -> None:
+    def __init__(self, folder: str, evaluator: Evaluator, data: TrainingData) -> None:
+        self.data = data
         self.folder = Path(folder)
         self.evaluator = evaluator
 
@@ -65,8 +70,16 @@ class TrackingHandler:
         write_bytes(self.folder / TRACKING_FILE, json.dumps(tracked).encode())
 
     def _create_run(self, experiment: str) -> str:
-        run_id = self.client.create_run(experiment, run_name=self.folder.name).info.run_id
-        for key, value in self.recipe.items():
+        tags = {"retina_monai_version": __version__}
+        if commit := get_git_commit(str(Path(__file__).parent)):
+            tags["mlflow.source.git.commit"] = commit
+        run_id = self.client.create_run(experiment, None, tags, self.folder.name).info.run_id
+        sets = (
+            Dataset(name, digest, "local", json.dumps({"uri": name}))
+            for name, digest in self.data.content_digests().items()
+        )
+        self.client.log_inputs(run_id, [DatasetInput(data_set) for data_set in sets])
+        for key, value in (self.recipe | {"output_dir": str(self.folder)}).items():
             if _is_knob(value):
                 self.client.log_param(run_id, key, value)
         self.client.log_artifact(run_id, str(self.folder / TRAIN_CONFIG))

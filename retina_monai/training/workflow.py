@@ -1,12 +1,13 @@
-"""The ``training`` entry of every bundle: check, train, and leave a bundle behind."""
+"""Run a recipe: check it, train, and leave a bundle behind."""
 
-import json
 import logging
 import secrets
 import shlex
+import signal
 import sys
+import threading
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
 import torch
@@ -15,61 +16,72 @@ from monai.bundle import ConfigParser
 
 from retina_monai.allocator import keep_freed_memory
 from retina_monai.atomic import write_bytes
+from retina_monai.bundling.configs import write_json
 from retina_monai.errors import InputError
 from retina_monai.model_spec import TRAIN_CONFIG
-from retina_monai.training.bundle import write_bundle
+from retina_monai.training.best_bundle import write_bundle
 from retina_monai.training.checkpoints import LAST
 from retina_monai.training.data import TrainingData
 from retina_monai.training.devices import from_first_process, process_group, rank
-from retina_monai.training.recipe import Recipe, resolve_knobs, running_recipe
-from retina_monai.training.settings import check_settings
+from retina_monai.training.recipes import Recipe, stored_recipe, wired
+from retina_monai.training.settings import check_device, check_settings
 
 logger = logging.getLogger(__name__)
 
 PHOTOGRAPHS = "checkpoints/photographs.sha256"
 LOCK = "checkpoints/lock"
 NO_STARTING_WEIGHTS = {"initial_weights": None, "encoder_weights": None, "pretrained": False}
+#: Stored by value, since on resuming their expressions could give another.
+PINNED = ("demo", "accumulation_steps", "initial_weights", "pretrained", "teacher_weights")
 
 
-def train() -> Path:
-    """Run the recipe that ``monai.bundle run`` was given, and return the run's folder."""
+def run_recipe(recipe: Recipe, demo_overlay: Recipe | None = None) -> Path:
+    """Train, or with ``resume`` go on, and return the run's folder.
+
+    Args:
+        recipe: with or without its wiring.
+        demo_overlay: settings that apply if the data turns out to be the demo set.
+    """
     keep_freed_memory()
     # Progress must show even where MONAI found no logging.conf beside the config.
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", stream=sys.stdout)
     logging.getLogger("retina_monai").setLevel(logging.INFO)
+    parser = ConfigParser(wired(recipe))
     try:
-        with process_group():
-            return _train(running_recipe())
-    except Exception as error:
-        # MONAI wraps an error once for every component around it, but lets an exit through.
-        if message := _users_mistake(error):
-            raise SystemExit(f"error: {message}") from None
+        with ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                # A scheduler's SIGTERM then ends the run as Ctrl-C does.
+                earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+                stack.callback(signal.signal, signal.SIGTERM, earlier)
+            stack.enter_context(process_group(check_device(parser.get_parsed_content("device"))))
+            return _train(parser, demo_overlay or {})
+    except RuntimeError as error:  # MONAI's wrapping of a component's error
+        cause: BaseException | None = error
+        while cause := cause and cause.__cause__:
+            if isinstance(cause, InputError):
+                raise cause from None
         raise
 
 
-def _train(recipe: Recipe) -> Path:
-    folder = (
-        Path(recipe["output_dir"]) if recipe["resume"] else from_first_process(_new_folder(recipe))
-    )
-    parser = ConfigParser({**recipe, "output_dir": str(folder)})
-    torch.manual_seed(parser.get_parsed_content("seed"))
+def _train(parser: ConfigParser, demo_overlay: Recipe) -> Path:
+    resumed = parser["resume"] and Path(str(parser["resume"])).absolute()
+    folder = resumed or from_first_process(_new_folder(parser))
+    parser["output_dir"] = str(folder)
     start = parser.get_parsed_content("initial_weights")
-    if recipe["resume"] and (folder / LAST).is_file():
+    if (folder / LAST).is_file():
         # The checkpoint replaces them, and they may have moved or be out of reach.
-        for source, nothing in NO_STARTING_WEIGHTS.items():
-            if source in parser:
-                parser[source] = nothing
+        parser.update({key: none for key, none in NO_STARTING_WEIGHTS.items() if key in parser})
 
     data = parser.get_parsed_content("data")
     logger.info("Photographs: %s.", data)
     if data.demo:
-        logger.warning(
-            "DEMO: a small network on generated pictures. Use --dataset_dir for real data."
-        )
+        logger.warning("DEMO: a short run on generated images. Use --dataset_dir for real data.")
+        parser.update(demo_overlay)
     # Whatever is wrong shows before the run's folder exists, and the network's faults before
     # the photographs are loaded.
     check_settings(parser)
     _check_same_photographs(folder, data)
+    torch.manual_seed(parser.get_parsed_content("seed"))
     parser.get_parsed_content("network")
     trainer = parser.get_parsed_content("train::trainer")
     with _held(folder) if rank() == 0 else nullcontext():
@@ -108,15 +120,16 @@ def _check_same_photographs(folder: Path, data: TrainingData) -> None:
 def _store_recipe(folder: Path, parser: ConfigParser, data: TrainingData) -> None:
     """Of the settings given to a resumed run, only the data's new place is kept."""
     if parser["resume"]:
-        stored = json.loads((folder / TRAIN_CONFIG).read_bytes())
+        stored = stored_recipe(folder)
     else:
-        stored = {**resolve_knobs(parser), "time_budget": None, "output_dir": None}
+        stored = parser.get() | {"time_budget": None, "output_dir": None}
+        stored |= {key: parser.get_parsed_content(key) for key in PINNED if key in stored}
     stored["dataset_dir"] = [str(path) for path in data.folders]
     write_bytes(folder / PHOTOGRAPHS, data.digest.encode())
-    write_bytes(folder / TRAIN_CONFIG, json.dumps(stored, indent=4).encode())
+    write_json(folder / TRAIN_CONFIG, stored)
 
 
-def _new_folder(recipe: Recipe) -> Path:
+def _new_folder(recipe: ConfigParser) -> Path:
     if recipe["output_dir"] is None:
         unique = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
         return Path("runs", recipe["name"], unique).absolute()
@@ -129,7 +142,7 @@ def _new_folder(recipe: Recipe) -> Path:
 def _print_next_steps(folder: Path, data: TrainingData, paused: bool) -> None:
     run = shlex.quote(str(folder))
     if data.demo:
-        print("DEMO: these weights know only generated pictures.")
+        print("DEMO: these weights know only generated images.")
     if paused:
         print(f"Paused. To go on:\n  {_resume_command(folder)}")
     print("To score the best weights and to use them:")
@@ -141,13 +154,3 @@ def _print_next_steps(folder: Path, data: TrainingData, paused: bool) -> None:
 def _resume_command(folder: Path) -> str:
     arguments = ["--config_file", str(folder / TRAIN_CONFIG), "--resume", str(folder)]
     return f"python -m monai.bundle run training {shlex.join(arguments)}"
-
-
-def _users_mistake(error: BaseException | None) -> str | None:
-    while error is not None:
-        if isinstance(error, InputError):
-            return str(error)
-        if isinstance(error, TypeError) and "unexpected keyword argument" in str(error):
-            return f"The recipe has a misspelt argument: {error}."
-        error = error.__cause__
-    return None

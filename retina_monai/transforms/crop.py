@@ -1,27 +1,30 @@
 """Random resizing, rotation, mirroring and cropping as one warp."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import cv2
 import numpy as np
-from monai.transforms import Randomizable, Transform
+from monai.config import KeysCollection
+from monai.transforms import MapTransform, Randomizable
 
 from retina_monai.imaging.enhance import NEUTRAL
 
 
-class RandWarpedCropd(Randomizable, Transform):
-    """Cut a square from ``image`` and ``label``, resampling only its pixels and only once.
+class RandWarpedCropd(Randomizable, MapTransform):
+    """Cut a square from images and their label, resampling only its pixels and only once.
+
+    Half of the crops are mirrored. With rotation all round, that covers the vertical flip too.
 
     Args:
+        keys: the images.
+        label_key: their label.
         size: side of the square.
         zoom: range of the magnification, drawn evenly on a log scale.
         degrees: range of the rotation.
-        mirror: probability of a horizontal flip. With rotation all round, that covers the
-            vertical flip too.
-        focus: share of the crops that contain a point of a class, each class present being
+        focus: fraction of the crops that contain a point of a class, each class present being
             equally likely. Lesions cover about 2% of a photograph.
-        spread: the other crops' centres are drawn from this share of the picture's height and
+        spread: the other crops' centres are drawn from this fraction of the image's height and
             width; 0 keeps them in the middle.
         aperture: probability of blanking the corners, as a camera aimed at this point would.
             Otherwise a network can find the fovea from the rim alone.
@@ -29,46 +32,50 @@ class RandWarpedCropd(Randomizable, Transform):
 
     def __init__(
         self,
+        keys: KeysCollection = "image",
+        label_key: str = "label",
+        *,
         size: int,
         zoom: Sequence[float] = (1.0, 1.0),
         degrees: Sequence[float] = (0.0, 360.0),
-        mirror: float = 0.5,
         focus: float = 0.0,
         spread: float = 0.85,
         aperture: float = 0.0,
     ) -> None:
+        super().__init__(keys)
+        self.label_key = label_key
         self.size = size
         self.zoom = zoom
         self.degrees = (degrees[0], degrees[1])
-        self.mirror = mirror
         self.focus = focus
         self.spread = spread
         self.aperture = aperture
 
-    def randomize(self, data: Mapping[str, Any]) -> None:
+    def randomize(self, data: Mapping[Hashable, Any]) -> None:
         anchors = data["anchors"]
         if anchors and self.R.random() < self.focus:
             points = anchors[self.R.randint(len(anchors))]
             centre = points[self.R.randint(len(points))] + self.R.uniform(-0.3, 0.3, 2) * self.size
         else:
-            extent = np.array(data["image"].shape[1::-1]) - 1
+            extent = np.array(data[self.keys[0]].shape[1::-1]) - 1
             centre = extent * (0.5 + self.spread * self.R.uniform(-0.5, 0.5, 2))
         zoom = np.exp(self.R.uniform(*np.log(self.zoom)))
         turn = cv2.getRotationMatrix2D((0, 0), self.R.uniform(*self.degrees), zoom)[:, :2]
-        if self.R.random() < self.mirror:
+        if self.R.random() < 0.5:
             turn[0] *= -1
         self._matrix = np.column_stack([turn, (self.size - 1) / 2 - turn @ centre])
 
-    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         self.randomize(data)
         size = (self.size, self.size)
         # Bilinear warping would blur every crop, and photographs are not warped when segmented.
-        image = cv2.warpAffine(
-            data["image"], self._matrix, size, flags=cv2.INTER_CUBIC, borderValue=[NEUTRAL] * 3
-        )
-        label = np.stack([cv2.warpAffine(plane, self._matrix, size) for plane in data["label"]])
+        cubic: dict[str, Any] = {"flags": cv2.INTER_CUBIC, "borderValue": [NEUTRAL] * 3}
+        images = {key: cv2.warpAffine(data[key], self._matrix, size, **cubic) for key in self.keys}
+        label = np.stack([cv2.warpAffine(of, self._matrix, size) for of in data[self.label_key]])
         if self.aperture and self.R.random() < self.aperture:
             offsets = np.arange(self.size) - (self.size - 1) / 2
             corners = np.hypot(offsets, offsets[:, None]) > self.size / 2
-            image[corners], label[:, corners] = NEUTRAL, 0
-        return {**data, "image": image, "label": label}
+            label[:, corners] = 0
+            for image in images.values():
+                image[corners] = NEUTRAL
+        return {**data, **images, self.label_key: label}

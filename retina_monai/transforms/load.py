@@ -1,11 +1,12 @@
-"""From a data set's record to a prepared picture and its labels."""
+"""From a data set's record to a preprocessed image and its labels."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol
 
 import cv2
 import numpy as np
-from monai.transforms import Transform
+from monai.config import KeysCollection
+from monai.transforms import MapTransform
 
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
@@ -16,22 +17,22 @@ from retina_monai.imaging.preprocessing import Preprocessing
 from retina_monai.imaging.read import read_photograph
 from retina_monai.tasks.vessels import VESSELS
 
-#: A labelled point becomes a disc of this radius, as a share of the field's diameter.
+#: A labelled point becomes a disc of this radius, as a fraction of the field's diameter.
 POINT_RADIUS = 0.04
 ANCHORS_PER_CLASS = 2000
-#: From this level of 255, a teacher's answer counts as a mark.
-MARKED = 96
+#: From this level of 255, a teacher's answer counts as a detection.
+DETECTED = 96
 
 
 class Teacher(Protocol):
     def label(self, pixels: np.ndarray, grid: Grid, averaged: bool) -> dict[str, np.ndarray]: ...
 
 
-class LoadRecordd(Transform):
-    """Read ``data["record"]`` onto the network's grid. This is the step that is cached.
+class LoadRecordd(MapTransform):
+    """Read a record onto the network's grid. This is the step that is cached.
 
-    The result holds ``image``; ``label``, each class's share of each pixel from 0 to 255;
-    ``known``, whether anyone labelled each class; ``drawn``, whether people marked anything;
+    The result holds ``image``; ``label``, each class's fraction of each pixel from 0 to 255;
+    ``known``, whether anyone labelled each class; ``drawn``, whether people drew anything;
     ``healthy``, whether they found every class absent; and ``anchors``, points on each class.
 
     Args:
@@ -41,8 +42,9 @@ class LoadRecordd(Transform):
         vessel_labeller: if given, vessels follow as one more channel, without anchors. It is
             called with the pixels and their grid for records that have no vessel mask.
         teacher: if given, its answer on a training photograph becomes the label of every class
-            that nobody labelled. Where a class is known to be absent, its false marks become
-            the anchors.
+            that nobody labelled. Where a class is known to be absent, its false detections
+            become the anchors.
+        keys: the one entry that holds the record.
     """
 
     def __init__(
@@ -52,14 +54,16 @@ class LoadRecordd(Transform):
         enhancement: str,
         vessel_labeller: Callable[[np.ndarray, Grid], np.ndarray] | None = None,
         teacher: Teacher | None = None,
+        keys: KeysCollection = "record",
     ) -> None:
+        super().__init__(keys)
         self.classes = list(classes)
         self.preprocessing = Preprocessing(diameter, enhancement)
         self.vessel_labeller = vessel_labeller
         self.teacher = teacher
 
-    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        record: Record = data["record"]
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        (record,) = (data[key] for key in self.keys)
         pixels = read_photograph(record.image).pixels
         image, grid = self.preprocessing(pixels, find_field(pixels))
         channels = [_draw(record, name, grid) for name in self.classes]
@@ -73,7 +77,7 @@ class LoadRecordd(Transform):
                 raise InputError(f"The teacher knows none of {', '.join(self.classes)}.")
             for index, name in enumerate(self.classes):
                 if name in taught and not len(anchors[index]):
-                    anchors[index] = _anchors((taught[name] >= MARKED) & grid.inside)
+                    anchors[index] = _anchors((taught[name] >= DETECTED) & grid.inside)
                     if not known[index]:
                         channels[index], known[index] = taught[name], True
         if self.vessel_labeller is not None:

@@ -1,19 +1,27 @@
 """From uint8 arrays to the tensors that networks and losses take."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import torch
-from monai.transforms import Transform
+from monai.config import KeysCollection
+from monai.transforms import MapTransform
 
 from retina_monai.imaging.preprocessing import normalised
 
 
-class ToNetworkInputd(Transform):
-    """Channels first: ``image`` around zero, ``label`` from 0 to 1, or -1 where nobody looked."""
+class ToNetworkInputd(MapTransform):
+    """Channels first: images around zero, and the label from 0 to 1, or -1 where it is unknown.
 
-    def __call__(self, data: Mapping[str, Any]) -> dict[str, torch.Tensor]:
-        image = torch.from_numpy(data["image"]).permute(2, 0, 1)
-        label = torch.from_numpy(data["label"]) / 255
+    Other entries are dropped, since they cannot be collated.
+    """
+
+    def __init__(self, keys: KeysCollection = "image", label_key: str = "label") -> None:
+        super().__init__(keys)
+        self.label_key = label_key
+
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, torch.Tensor]:
+        label = torch.from_numpy(data[self.label_key]) / 255
         label[~torch.from_numpy(data["known"])] = -1
-        return {"image": normalised(image.float()), "label": label}
+        images = {key: torch.from_numpy(data[key]).permute(2, 0, 1) for key in self.keys}
+        return {self.label_key: label} | {key: normalised(of.float()) for key, of in images.items()}

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import torch
+from monai.transforms import Compose
 from layouts import write_idrid_graded
 
 from retina_monai.datasets import find_records
@@ -23,15 +25,33 @@ def sample():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_focused_crop_holds_its_lesion_and_keeps_the_label_on_it(seed):
-    crop = RandWarpedCropd(128, zoom=(0.8, 1.25), focus=1.0).set_random_state(seed)(sample())
+    crop = RandWarpedCropd(size=128, zoom=(0.8, 1.25), focus=1.0).set_random_state(seed)(sample())
     marked, bright = crop["label"][0] > 127, crop["image"][..., 0] > 191
     assert 400 * 0.6 < marked.sum() < 400 * 1.6
     assert (marked ^ bright).sum() < 0.05 * marked.sum()
 
 
 def test_without_augmentation_a_crop_is_the_middle():
-    crop = RandWarpedCropd(200, degrees=(0, 0), mirror=0, spread=0)(sample())
-    np.testing.assert_array_equal(crop["image"], sample()["image"][:, 50:250])
+    crop = RandWarpedCropd(size=200, degrees=(0, 0), spread=0)(sample())["image"]
+    middle = sample()["image"][:, 50:250]
+    assert np.array_equal(crop, middle) or np.array_equal(crop, middle[:, ::-1])
+
+
+def test_transforms_work_on_the_keys_that_they_are_given():
+    usual = sample()
+    named = {"eye": usual["image"], "truth": usual["label"], "known": usual["known"], "anchors": []}
+
+    def through(data, image, label):
+        steps = [
+            RandWarpedCropd(image, label, size=64),
+            RandCamerad(image),
+            RandStretchHistogramd(image, prob=1),
+            ToNetworkInputd(image, label),
+        ]
+        result = Compose(steps).set_random_state(0)(data)
+        return result[image], result[label]
+
+    torch.testing.assert_close(through(named, "eye", "truth"), through(usual, "image", "label"))
 
 
 @pytest.mark.parametrize("transform", [RandCamerad(prob=1), RandStretchHistogramd(prob=1)])
@@ -55,6 +75,6 @@ def test_points_become_discs_and_unlabelled_classes_minus_one(tmp_path):
 
 def test_an_aperture_hides_the_corners_from_image_and_label():
     full = {"image": np.zeros((99, 99, 3), np.uint8), "label": np.ones((1, 99, 99), np.uint8)}
-    crop = RandWarpedCropd(64, spread=0, aperture=1.0)({**sample(), **full})
+    crop = RandWarpedCropd(size=64, spread=0, aperture=1.0)({**sample(), **full})
     assert crop["label"].sum() == pytest.approx(np.pi * 32**2, rel=0.01)
     np.testing.assert_array_equal(crop["image"][..., 0] == 128, crop["label"][0] == 0)

@@ -125,7 +125,7 @@ class RTNet(nn.Module):
             logits = self.detail(padded, features, logits)
         return logits[:, :, :height, :width].float()
 
-    def completed(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+    def complete_weights(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
         """``state``, with a detail branch if only that is missing from it.
 
         The branch's encoder gets a copy of the first layers of the one in ``state``.
