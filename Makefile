@@ -34,7 +34,7 @@ test-label: $(LABEL_INSTALLED)
 	$(LABEL_PYTHON) -m pytest -m label tests/label
 
 label-server: $(LABEL_INSTALLED)
-	@$(LABEL_PYTHON) -m retina_monai.label "$(STUDIES)" $(if $(PORT),--port "$(PORT)") \
+	@$(LABEL_PYTHON) -m retina_monai label "$(STUDIES)" $(if $(PORT),--port "$(PORT)") \
 		$(if $(MODELS),--models "$(MODELS)") $(if $(WEIGHTS),--bundle "$(WEIGHTS)")
 
 lint: $(INSTALLED)
@@ -43,19 +43,19 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 evaluate: $(INSTALLED)
-	@$(BIN)/python -m retina_monai.evaluation $(if $(BUNDLE),--bundle "$(BUNDLE)") \
+	@$(BIN)/retina-monai evaluate $(if $(BUNDLE),--bundle "$(BUNDLE)") \
 		$(if $(DATA),--data "$(DATA)") $(if $(WEIGHTS),--weights "$(WEIGHTS)") \
 		$(if $(SPLIT),--split "$(SPLIT)")
 
 study: $(INSTALLED)
-	@$(BIN)/python -m retina_monai.study "$(NAME)" $(if $(DATA),--data "$(DATA)") \
+	@$(BIN)/retina-monai study "$(NAME)" $(if $(DATA),--data "$(DATA)") \
 		$(if $(ROWS),--rows "$(ROWS)") $(if $(SEEDS),--seeds "$(SEEDS)") \
 		$(if $(STEPS),--steps "$(STEPS)") $(if $(TIME_BUDGET),--time-budget "$(TIME_BUDGET)") \
 		$(if $(RECIPE),--recipe "$(RECIPE)") $(if $(OVERLAY),--overlay "$(OVERLAY)") \
 		$(if $(OUT),--output "$(OUT)")
 
 figure: $(INSTALLED)
-	@$(BIN)/python -m retina_monai.figures "$(NAME)" $(if $(DATA),--data "$(DATA)") \
+	@$(BIN)/retina-monai figure "$(NAME)" $(if $(DATA),--data "$(DATA)") \
 		$(if $(WEIGHTS),--weights $(WEIGHTS)) $(if $(PHOTOGRAPHS),--photographs "$(PHOTOGRAPHS)") \
 		$(if $(OUT),--output "$(OUT)")
 

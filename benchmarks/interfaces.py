@@ -51,7 +51,7 @@ def _label_server(python: Path, studies: Path) -> Iterator[str]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [python, "-m", "retina_monai.label", studies, "--models=lesions", f"--port={port}"]
+    command = [python, "-m", "retina_monai", "label", studies, "--models=lesions", f"--port={port}"]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet) as server:
         try:

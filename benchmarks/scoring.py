@@ -36,7 +36,9 @@ def measure(idrid: Path, chase: Path, scratch: Path) -> Iterator[Row]:
         f"PR and ROC areas, one class of {PHOTOGRAPHS} at 12 MP", ours, "scikit-learn", theirs
     )
 
-    usage = run_python(["-m", "retina_monai.evaluation", "--data", idrid, "-o", scratch / "scores"])
+    usage = run_python(
+        ["-m", "retina_monai", "evaluate", "--data", idrid, "-o", scratch / "scores"]
+    )
     scaled = theirs * len(LESIONS) * len(records) / PHOTOGRAPHS
     what = f"`make evaluate` on {len(records)} at 12 MP, network and plots included"
     yield Row(
@@ -47,5 +49,5 @@ def measure(idrid: Path, chase: Path, scratch: Path) -> Iterator[Row]:
         usage.megabytes,
     )
     options = ["--bundle", SHIPPED["vessels"], "--data", chase, "-o", scratch / "small_scores"]
-    usage = run_python(["-m", "retina_monai.evaluation", *options])
+    usage = run_python(["-m", "retina_monai", "evaluate", *options])
     yield Row("`make evaluate`, vessels of 8 at 1 MP", usage.seconds, megabytes=usage.megabytes)

@@ -31,7 +31,7 @@ LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 MODULES = sorted(
     path.relative_to(PACKAGE)
     for path in PACKAGE.rglob("*.py")
-    if path not in (PACKAGE / "__init__.py", PACKAGE / "__main__.py")
+    if path != PACKAGE / "__init__.py" and path.name != "__main__.py"
 )
 
 

@@ -10,6 +10,7 @@ from retina_monai import __version__
 from retina_monai.deploy.masks import viewer_labels
 from retina_monai.imaging.tiles import SIZE_MULTIPLE
 from retina_monai.model_spec import ModelSpec
+from retina_monai.tasks import categories
 
 SCHEMA = (
     "https://github.com/Project-MONAI/MONAI-extra-test-data/releases/download/0.8.1/"
@@ -35,11 +36,22 @@ def metadata(spec: ModelSpec) -> dict[str, Any]:
         "num_channels": 3,
         "channel_def": {"0": "red", "1": "green", "2": "blue"},
     }
-    pred = {
+    titles = {category.name: category.title for category in categories().values()}
+    channels = [titles.get(name, name.replace("_", " ")) for name in spec.classes]
+    channels += ["auxiliary, for training only"] * (_output_channels(spec) - len(channels))
+    logits = {
         **tensor,
-        "format": "segmentation",
-        "num_channels": _output_channels(spec),
-        # MONAI Label reads this as the values of the label map.
+        "format": "logits",
+        "num_channels": len(channels),
+        "channel_def": {str(index): name for index, name in enumerate(channels)},
+    }
+    label_map = {
+        **tensor,
+        "format": "labels",
+        "dtype": "uint8",
+        "spatial_shape": ["*", "*"],
+        "is_patch_data": False,
+        "num_channels": 1,
         "channel_def": {"0": "background", **{str(value): name for name, value in labels.items()}},
     }
     return {
@@ -56,12 +68,13 @@ def metadata(spec: ModelSpec) -> dict[str, Any]:
         "authors": "The retina-monai contributors",
         "copyright": "Copyright (c) the retina-monai contributors",
         "data_type": "colour fundus photographs",
-        "pred_classes": (
-            f"The network's first channels are the logits of {', '.join(labels)}; any others only "
-            "help training. channel_def gives the values of the label map after postprocessing."
-        ),
+        "pred_classes": "pred is the network's logits; labels is the label map made from them.",
         "intended_use": "Research only. Not a medical device, and not for diagnosis.",
-        "network_data_format": {"inputs": {"image": image}, "outputs": {"pred": pred}},
+        "network_data_format": {
+            "inputs": {"image": image},
+            # MONAI Label takes the names of its labels from the first output.
+            "outputs": {"labels": label_map, "pred": logits},
+        },
     }
 
 

@@ -4,14 +4,15 @@ A bundle's ``inference.json`` wires them as ``preprocessing``, ``inferer`` and `
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from monai.config import KeysCollection
 from monai.inferers import Inferer
-from monai.transforms import Transform
+from monai.transforms import MapTransform
 from torch import Tensor, nn
 
 from retina_monai.errors import InputError
@@ -36,27 +37,29 @@ def with_weights(network: nn.Module, bundle: str, device: str | torch.device) ->
     return network.to(device)
 
 
-class LoadPhotographd(Transform):
-    """Replace the path in ``image`` with the network's input (3, height, width), and add ``grid``.
+class LoadPhotographd(MapTransform):
+    """Replace the path in ``keys`` with the network's input (3, height, width), and add ``grid``.
 
     Raises:
         InputError: for a photograph that ``segment`` calls failed or unsuitable.
     """
 
-    def __init__(self, diameter: int, enhancement: str) -> None:
+    def __init__(self, diameter: int, enhancement: str, keys: str = "image") -> None:
+        super().__init__(keys)
         self.preprocessing = Preprocessing(diameter, enhancement)
 
-    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        pixels = read_photograph(data["image"]).pixels
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        (key,) = self.keys
+        pixels = read_photograph(data[key]).pixels
         field = find_field(pixels)
         assessment = verdict(assess(pixels, field))
         if assessment.status == "unsuitable":
-            raise InputError(f"'{data['image']}' is unsuitable: {assessment.message}.")
+            raise InputError(f"'{data[key]}' is unsuitable: {assessment.message}.")
         if assessment.status == "warning":
-            logger.warning("'%s': %s", data["image"], assessment.message)
+            logger.warning("'%s': %s", data[key], assessment.message)
         picture, grid = self.preprocessing(pixels, field)
         image = normalised(torch.from_numpy(picture).permute(2, 0, 1).float())
-        return {**data, "image": image, "grid": grid}
+        return {**data, key: image, "grid": grid}
 
 
 class PictureInferer(Inferer):
@@ -76,8 +79,8 @@ class PictureInferer(Inferer):
         return torch.from_numpy(np.stack(logits))
 
 
-class ToLabelMapd(Transform):
-    """Replace the logits in ``pred`` with the uint8 label map at the photograph's own size.
+class ToLabelMapd(MapTransform):
+    """Replace the logits in ``keys`` with the uint8 label map at the photograph's own size.
 
     It is indexed (x, y), as MONAI's readers and writers index 2D images.
     """
@@ -88,16 +91,20 @@ class ToLabelMapd(Transform):
         activation: str,
         thresholds: dict[str, float],
         least_peak: float,
+        keys: KeysCollection = ("pred", "labels"),
     ) -> None:
+        super().__init__(keys, allow_missing_keys=True)  # MONAI Label has a name of its own.
         self.classes = tuple(classes)
         self.activation = activation
         self.thresholds = thresholds
         self.least_peak = least_peak
 
-    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        grid = data["grid"]
-        # The evaluator leaves a batch of one, where MONAI Label takes the batch away.
-        logits = data["pred"].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
-        maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
-        prediction = Prediction(self.classes, self.thresholds, grid, maps, self.least_peak)
-        return {**data, "pred": task_of(self.classes).label_map(prediction).T}
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        result, grid = dict(data), data["grid"]
+        for key in self.key_iterator(result):
+            # The evaluator leaves a batch of one, where MONAI Label takes the batch away.
+            logits = data[key].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
+            maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
+            prediction = Prediction(self.classes, self.thresholds, grid, maps, self.least_peak)
+            result[key] = task_of(self.classes).label_map(prediction).T
+        return result

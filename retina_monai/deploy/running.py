@@ -38,4 +38,6 @@ def running_workflow() -> ConfigWorkflow:
 def give_load_the_trained_network() -> None:
     """The ``initialize`` entry of 0.4.0's runs, which need nothing done, and shipped bundles."""
     if (running_workflow().config_root_path / "shipped.json").is_file():
-        raise SystemExit("error: This is a copy of 0.4.0's bundle: use `retina-monai export` on it.")
+        raise SystemExit(
+            "error: This is a copy of 0.4.0's bundle: use `retina-monai export` on it."
+        )

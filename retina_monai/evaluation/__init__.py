@@ -1,1 +1,1 @@
-"""Scores of a model against labelled photographs: ``python -m retina_monai.evaluation``."""
+"""Scores of a model against labelled photographs: ``retina-monai evaluate``."""

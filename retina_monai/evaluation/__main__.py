@@ -1,5 +1,5 @@
 import sys
 
-from retina_monai.evaluation.command import main
+from retina_monai.cli import main
 
-sys.exit(main())
+sys.exit(main(["evaluate", *sys.argv[1:]]))

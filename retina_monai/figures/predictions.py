@@ -50,7 +50,11 @@ def plot_predictions(records: Sequence[Record], models: Sequence[Model]) -> Figu
     for axes, title in zip(rows[0], titles, strict=True):
         axes.set_title(title, parse_math=False)
     key = [
-        Patch(facecolor=tuple(np.divide(categories()[name].colour, 255)), edgecolor="black", label=name)
+        Patch(
+            facecolor=tuple(np.divide(categories()[name].colour, 255)),
+            edgecolor="black",
+            label=name,
+        )
         for name in models[0].spec.classes
     ]
     figure.legend(handles=key, loc="outside lower center", ncols=len(key))

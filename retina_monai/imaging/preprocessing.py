@@ -1,7 +1,7 @@
 """The one preprocessing that training and prediction share."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 #: Levels of a prepared picture per unit of the network's input.
 LEVELS_PER_UNIT = 32.0
-
-Levels = TypeVar("Levels", np.ndarray, "torch.Tensor")
 
 
 def normalised[Levels: (np.ndarray, "torch.Tensor")](levels: Levels) -> Levels:

@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs, write_json
+from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs
 from retina_monai.errors import InputError
-from retina_monai.model_spec import ONNX_WEIGHTS, TRAIN_CONFIG, ModelSpec
+from retina_monai.model_spec import ONNX_WEIGHTS, ModelSpec
 from retina_monai.shipped import bundle_folder
 from retina_monai.training.recipes import DEMO_OVERLAY, write_fine_tuning_recipe
 

@@ -8,16 +8,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs
+from retina_monai.bundling.configs import copy_to_root, copy_weights, write_configs, write_json
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
-from retina_monai.bundling.configs import write_json
 from retina_monai.publishing.stages import add_stage
-from retina_monai.training.recipes import WIRING, write_fine_tuning_recipe
 from retina_monai.shipped import BUNDLES, bundle_folder
+from retina_monai.training.recipes import WIRING, write_fine_tuning_recipe
 
 #: The :func:`fingerprint` of a shipped model, which a test holds every runtime to.
 FINGERPRINT = "models/fingerprint.npy"

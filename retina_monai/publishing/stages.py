@@ -54,7 +54,9 @@ def retrain(name: str, data: Path, output: Path, **settings: object) -> Path:
     for stem, stage in stages.items():
         run = (output / stem).absolute()
         if (run / TRAIN_CONFIG).is_file():
-            run_recipe(stored_recipe(run) | {"resume": str(run), "dataset_dir": stage["dataset_dir"]})
+            run_recipe(
+                stored_recipe(run) | {"resume": str(run), "dataset_dir": stage["dataset_dir"]}
+            )
         else:
             run_recipe(stage | settings | {"output_dir": str(run), "initial_weights": previous})
         previous = str(run)

@@ -77,7 +77,9 @@ class TrainingData:
         """For each data set, a digest of the splits, photographs and labels that are used."""
         digests = defaultdict(hashlib.sha256)  # type: ignore[var-annotated]
         for record in self.training + self.validation:
-            digests[record.source].update(repr((record.split, record.points, record.grade)).encode())
+            digests[record.source].update(
+                repr((record.split, record.points, record.grade)).encode()
+            )
             for file in (record.image, *(mask.path for mask in record.masks.values() if mask)):
                 digests[record.source].update(file.read_bytes())
         return {name: digest.hexdigest()[:32] for name, digest in digests.items()}

@@ -39,7 +39,11 @@ def train() -> Path:
             if recipe["bundle_root"] is None:
                 raise InputError("Name the folder of the bundle to start from with --bundle_root.")
         # What the user has set wins over the demo's settings.
-        given, before, demo = ConfigParser(recipe), ConfigParser(base), _read(configs / DEMO_OVERLAY)
+        given, before, demo = (
+            ConfigParser(recipe),
+            ConfigParser(base),
+            _read(configs / DEMO_OVERLAY),
+        )
         return run_recipe(recipe, {k: v for k, v in demo.items() if given.get(k) == before.get(k)})
     except InputError as error:
         # MONAI wraps an error once for every component around it, but lets an exit through.

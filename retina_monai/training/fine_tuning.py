@@ -17,8 +17,8 @@ from retina_monai.errors import InputError
 from retina_monai.evaluation.calibrate import choose_thresholds, pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
-from retina_monai.training.recipes import fine_tuning_recipe
 from retina_monai.training.history import REPORT, History
+from retina_monai.training.recipes import fine_tuning_recipe
 
 logger = logging.getLogger(__name__)
 

@@ -11,18 +11,18 @@ from filelock import FileLock
 from ignite.engine import Engine, Events
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput
-from mlflow.utils.git_utils import get_git_commit
-from retina_monai import __version__
-from retina_monai.training.data import TrainingData
 from mlflow.telemetry import set_telemetry_client
+from mlflow.utils.git_utils import get_git_commit
 from monai.engines import Evaluator, SupervisedTrainer
 
+from retina_monai import __version__
 from retina_monai.atomic import write_bytes
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
 from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.networks.activation import activate
 from retina_monai.report.overlay import draw_overlay
+from retina_monai.training.data import TrainingData
 
 LOCAL_STORE = Path("runs/mlflow.db")
 #: Names the MLflow run that a resumed training goes on with.

@@ -24,7 +24,13 @@ class RandCamerad(Randomizable, MapTransform):
         prob: probability of each of blur or sharpening, noise and JPEG compression.
     """
 
-    def __init__(self, keys: KeysCollection = "image", contrast: float = 1.5, colour: float = 0.2, prob: float = 0.3) -> None:
+    def __init__(
+        self,
+        keys: KeysCollection = "image",
+        contrast: float = 1.5,
+        colour: float = 0.2,
+        prob: float = 0.3,
+    ) -> None:
         super().__init__(keys)
         self.contrast = contrast
         self.colour = colour

@@ -27,5 +27,7 @@ class RandStretchHistogramd(RandomizableTransform, MapTransform):
             result[key] = image = data[key].copy()
             if (inside := (image != NEUTRAL).any(axis=2)).any():
                 low, high = np.percentile(image[inside], [1, 99], axis=0)
-                image[inside] = ((image[inside] - low) * 255 / np.maximum(high - low, 1)).clip(0, 255)
+                image[inside] = ((image[inside] - low) * 255 / np.maximum(high - low, 1)).clip(
+                    0, 255
+                )
         return result

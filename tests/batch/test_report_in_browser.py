@@ -12,8 +12,8 @@ from stand_in import HEIGHT, WIDTH, StandIn, paint
 
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.run import segment_folders
-from retina_monai.tasks import categories
 from retina_monai.report.page import write_page
+from retina_monai.tasks import categories
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect

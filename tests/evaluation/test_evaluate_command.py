@@ -14,9 +14,9 @@ import pytest
 from PIL import Image
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from retina_monai.cli import main
 from retina_monai.datasets import find_records
 from retina_monai.evaluation.calibrate import choose_thresholds
-from retina_monai.evaluation.command import main
 from retina_monai.evaluation.published import beside_paper
 from retina_monai.evaluation.selection import DataSet
 from retina_monai.imaging.field import find_field
@@ -136,7 +136,7 @@ def evaluate(tmp_path, monkeypatch, bundles):
     monkeypatch.setitem(SHIPPED, "landmarks", bundles.landmarks)
 
     def run(weights, data):
-        assert main(["--weights", str(weights), "--data", str(data), "-o", "out"]) == 0
+        assert main(["evaluate", "--weights", str(weights), "--data", str(data), "-o", "out"]) == 0
         (data_set,) = json.loads((tmp_path / "out/scores.json").read_text())["data_sets"].values()
         return data_set["scores"]
 
@@ -233,7 +233,7 @@ def test_without_a_test_split_validation_is_scored_into_a_new_folder(
         save(tmp_path / "own" / split / "images/a.png", paint(vessels=box(20, 60, 100, 4)))
         save(tmp_path / "own" / split / "masks/a.png", box(20, 60, 100, 4))
     for _ in range(2):
-        assert main(["--weights", str(bundles.vessels), "--data", "own"]) == 0
+        assert main(["evaluate", "--weights", str(bundles.vessels), "--data", "own"]) == 0
     assert "no test split, so its validation split is scored" in capsys.readouterr().out
     assert len(list(tmp_path.glob("runs/evaluation/pcat-*/scores.json"))) == 2
 
@@ -246,7 +246,10 @@ def test_bad_input_is_a_short_error(bundles, clinic, tmp_path, capsys):
         (bundles.landmarks, clinic, "no labels for disc"),
         (bundles.vessels, clinic, "already holds a scores.json"),
     ]:
-        assert main(["--weights", str(weights), "--data", str(data), "-o", str(tmp_path)]) == 2
+        assert (
+            main(["evaluate", "--weights", str(weights), "--data", str(data), "-o", str(tmp_path)])
+            == 2
+        )
         (line,) = capsys.readouterr().err.splitlines()
         assert cause in line
     assert (tmp_path / "scores.json").read_text() == "earlier"
@@ -296,7 +299,7 @@ def test_two_ranks_write_what_one_process_writes(bundles, clinic, tmp_path):
         for rank in "01"
     ]
     try:
-        assert main([*arguments, str(tmp_path / "one")]) == 0
+        assert main(["evaluate", *arguments, str(tmp_path / "one")]) == 0
         printed = [rank.communicate(timeout=300)[0] for rank in ranks]
     finally:
         for rank in ranks:

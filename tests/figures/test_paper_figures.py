@@ -12,7 +12,6 @@ from retina_monai.bundling.configs import write_configs
 from retina_monai.datasets import find_records
 from retina_monai.errors import InputError
 from retina_monai.figures.attention import explain, plot_explanation
-from retina_monai.figures.command import main
 from retina_monai.figures.distances import measure, summary
 from retina_monai.figures.predictions import panels
 from retina_monai.imaging.field import find_field
@@ -121,7 +120,7 @@ def test_the_figure_commands(tmp_path, monkeypatch, capsys):
     assert bare.shape == truth.shape
     assert 0 < (bare != truth).any(axis=2).mean() < 0.3
 
-    assert main(["distances"]) == main(["predictions"]) == 0
+    assert cli.main(["figure", "distances"]) == cli.main(["figure", "predictions"]) == 0
     assert len(list(tmp_path.glob("runs/figures/*.png"))) == 2
     assert "SE to HE" in capsys.readouterr().out
     for arguments, message in [
@@ -129,5 +128,5 @@ def test_the_figure_commands(tmp_path, monkeypatch, capsys):
         (["predictions", "--weights", "rtnet", "pcat"], "must all find"),
         (["predictions", "--photographs", "IDRiD_01"], "not in the test split"),
     ]:
-        assert main([*arguments, "-o", "new.png"]) == 2
+        assert cli.main(["figure", *arguments, "-o", "new.png"]) == 2
         assert message in capsys.readouterr().err

@@ -7,12 +7,12 @@ import pytest
 from retina_monai.datasets import find_records
 from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.imaging.field import find_field
-from retina_monai.imaging.quality import verdict
 from retina_monai.imaging.quality import (
     SMALLEST_FIELD_FOR_MICROANEURYSMS,
     Assessment,
     Detail,
     assess,
+    verdict,
 )
 from retina_monai.imaging.read import read_photograph
 

@@ -64,7 +64,7 @@ def studies(tmp_path_factory):
 def server(studies, origins, tmp_path_factory):
     bundles = [f"--bundle={folder}" for folder in origins.values()]
     user = Offline(tmp_path_factory.mktemp("user"))
-    with running(user, "-m", "retina_monai.label", studies, *bundles) as server:
+    with running(user, "-m", "retina_monai", "label", studies, *bundles) as server:
         yield server
 
 

@@ -44,7 +44,7 @@ def infer(server, model, **params):
 
 def test_this_app_starts_with_the_shipped_weights(studies, tmp_path):
     result = Segmenter(list(BUNDLES)).segment(studies / "eye.jpg")
-    with running(Offline(tmp_path), "-m", "retina_monai.label", studies) as server:
+    with running(Offline(tmp_path), "-m", "retina_monai", "label", studies) as server:
         for task in BUNDLES:
             mask = np.asarray(Image.open(io.BytesIO(infer(server, task))))
             np.testing.assert_array_equal(mask, getattr(result, task))
@@ -54,7 +54,7 @@ def test_this_app_reads_dicom(studies, tmp_path):
     pixels = read_photograph(studies / "eye.jpg").pixels
     (studies / "eye.jpg").unlink()
     save_dicom(studies / "eye.dcm", pixels)
-    with running(Offline(tmp_path), "-m", "retina_monai.label", studies) as server:
+    with running(Offline(tmp_path), "-m", "retina_monai", "label", studies) as server:
         mask = np.asarray(Image.open(io.BytesIO(infer(server, "vessels"))))
     np.testing.assert_array_equal(mask, Segmenter("vessels").segment(pixels).vessels)
 

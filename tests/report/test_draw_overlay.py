@@ -19,7 +19,9 @@ FUNDUS = (170, 75, 20)
 
 @pytest.mark.parametrize("sight", SIGHTS)
 def test_colours_differ_from_each_other_and_from_the_fundus(sight):
-    colours = np.array([*(categories()[name].colour for name in (*LESIONS, "vessels")), FUNDUS]) / 255
+    colours = (
+        np.array([*(categories()[name].colour for name in (*LESIONS, "vessels")), FUNDUS]) / 255
+    )
     seen = np.clip(colours**2.2 @ np.transpose(SIGHTS[sight]), 0, 1) ** (1 / 2.2)
     lab = cv2.cvtColor(np.float32([seen]), cv2.COLOR_RGB2Lab)[0]
     assert min(np.linalg.norm(a - b) for a, b in combinations(lab, 2)) > 30

@@ -7,9 +7,8 @@ from filelock import FileLock
 from layouts import write_chase, write_hrf, write_idrid
 
 from retina_monai.bundling.configs import write_json
-from retina_monai.evaluation.command import main as evaluate
+from retina_monai.cli import main
 from retina_monai.study.catalogue import STUDIES
-from retina_monai.study.command import main
 from retina_monai.study.protocol import Protocol
 from retina_monai.study.result import RECALLS, RESULT
 from retina_monai.study.run import Run
@@ -54,7 +53,7 @@ def test_the_table_holds_every_finished_run_with_paired_differences_and_the_pape
     leave_finished(out, "gtb", 0, spread + 0.01)
     leave_finished(out, "baseline", 10, spread - 0.02)
     leave_finished(out, "baseline", 2, spread)
-    assert main(["rtnet-core", "--rows", "gtb"]) == 0
+    assert main(["study", "rtnet-core", "--rows", "gtb"]) == 0
 
     lines = table(out / "rtnet-core.csv")
     assert [line["row"] + line["seed"] for line in lines] == ["baseline2", "baseline10", "gtb0"]
@@ -80,14 +79,14 @@ def test_other_conditions_are_not_mixed_with_earlier_rows(arguments, named, out,
     (tmp_path / "slower.json").write_text('{"learning_rate": 0.0001}')
     for path in list(write_idrid(tmp_path / "fewer").rglob("IDRiD_81*")):
         path.unlink()
-    assert main(["rtnet-core", "--rows", "gtb", *arguments]) == 2
+    assert main(["study", "rtnet-core", "--rows", "gtb", *arguments]) == 2
     assert named in capsys.readouterr().err.split("differs")[1]
     assert not (out / "gtb-seed0").exists()
 
 
 def test_a_run_that_another_process_holds_is_passed_over(out, capsys):
     with FileLock(out / "locks/gtb-seed0"):
-        assert main(["rtnet-core", "--rows", "gtb"]) == 0
+        assert main(["study", "rtnet-core", "--rows", "gtb"]) == 0
     assert "gtb-seed0: in another process" in capsys.readouterr().out
     assert not (out / "gtb-seed0").exists()
 
@@ -105,7 +104,7 @@ def test_a_run_that_another_process_holds_is_passed_over(out, capsys):
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(arguments, message, out, capsys):
-    assert main(arguments) == 2
+    assert main(["study", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not out.parent.exists()
 
@@ -119,13 +118,13 @@ def test_a_row_pauses_resumes_and_scores_as_the_evaluation_does(tmp_path, monkey
     command = ["generalisation", "--overlay", "tiny.json", "--steps", "6", "-o", "it's, here"]
     out = tmp_path / command[-1]
 
-    assert main([*command, "--time-budget", "0.002"]) == 0
+    assert main(["study", *command, "--time-budget", "0.002"]) == 0
     printed = capsys.readouterr().out
     assert "unet_chase_db1-seed0: paused" in printed
     assert "dropblock_hrf-seed0: waiting" in printed
     assert not (out / "generalisation.csv").exists()
 
-    assert main([*command, "--rows", "unet_chase_db1"]) == 0
+    assert main(["study", *command, "--rows", "unet_chase_db1"]) == 0
     run = out / "unet_chase_db1-seed0"
     lines = table(out / "generalisation.csv")
     assert [line["data_set"] for line in lines] == ["CHASE_DB1", "HRF"]
@@ -135,7 +134,10 @@ def test_a_row_pauses_resumes_and_scores_as_the_evaluation_does(tmp_path, monkey
     assert (tracked.tags["study"], tracked.tags["row"]) == ("generalisation", "unet_chase_db1")
     assert [epoch.step for epoch in client.get_metric_history(run_id, "loss")] == [1, 2, 3]
 
-    assert evaluate([f"--weights={run}", "--data=data/HRF", "--runtime=torch", "-o", "again"]) == 0
+    assert (
+        main(["evaluate", f"--weights={run}", "--data=data/HRF", "--runtime=torch", "-o", "again"])
+        == 0
+    )
     scores = json.loads((tmp_path / "again/scores.json").read_text())["data_sets"]["HRF"]["scores"]
     dice = scores["masks"]["vessels"]["dice"]["value"]
     assert float(lines[1]["vessels_dice"]) == pytest.approx(dice, abs=1e-5)

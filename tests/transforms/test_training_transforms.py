@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from monai.transforms import Compose
 from layouts import write_idrid_graded
+from monai.transforms import Compose
 
 from retina_monai.datasets import find_records
 from retina_monai.transforms import (

@@ -1,57 +1,16 @@
 """Score weights on labelled photographs. This is what ``make evaluate`` runs."""
 
-import argparse
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from retina_monai.datasets.default import default_folder
-from retina_monai.errors import InputError
 from retina_monai.evaluation.case import supporting_models
 from retina_monai.evaluation.outputs import prepare_folder, write_outputs
 from retina_monai.evaluation.scoring import score
 from retina_monai.evaluation.selection import DataSet, select_data
 from retina_monai.evaluation.tables import format_table
-from retina_monai.inference.model import WEIGHTS, Model
+from retina_monai.inference.model import Model
 from retina_monai.ranks import Ranks, joined_ranks
-from retina_monai.shipped import BUNDLES, SHIPPED
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command; the exit code is 2 for input that cannot be used."""
-    arguments = _parser().parse_args(argv)
-    try:
-        weights = arguments.weights or arguments.bundle
-        evaluate(weights, arguments.data, arguments.split, arguments.output, arguments.runtime)
-    except (InputError, ConnectionError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "python -m retina_monai.evaluation", description="Score weights on labelled photographs."
-    )
-    option = parser.add_argument
-    option(
-        "--bundle",
-        choices=BUNDLES,
-        default=SHIPPED["lesions"],
-        help="the shipped weights to score (default: %(default)s)",
-    )
-    option("--weights", type=Path, metavar="RUN_FOLDER", help="score this run's weights instead")
-    option(
-        "--data",
-        nargs="+",
-        action="extend",
-        metavar="PATH",
-        help="data sets (default: data/IDRiD, for vessels data/DRIVE, or else the demo set)",
-    )
-    option("--split", choices=["test", "validation"], default="test", help="default: %(default)s")
-    option("--runtime", choices=["auto", *WEIGHTS], default="auto", help="default: %(default)s")
-    option("-o", "--output", type=Path, metavar="DIR", help="default: new, in runs/evaluation")
-    return parser
 
 
 def evaluate(

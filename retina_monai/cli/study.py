@@ -1,37 +1,17 @@
-"""Train and score the rows of one of the papers' tables. This is what ``make study`` runs."""
+"""Train and score the rows of one of the papers' tables."""
 
 import argparse
 import signal
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from retina_monai.allocator import keep_freed_memory
+from retina_monai.cli.arguments import Exit, words
 from retina_monai.errors import InputError
 from retina_monai.study.catalogue import STUDIES, Row, Study
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command; the exit code is 1 if a row failed, and 2 for input that cannot be used."""
-    arguments = _parser().parse_args(argv)
-    # As an exception, a kill also ends the training that is under way.
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return 0 if _study(arguments) else 1
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("Stopped. The same command goes on from here.", file=sys.stderr)
-        return 130
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "python -m retina_monai.study", description="Train and score the rows of a paper's table."
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("name", choices=list(STUDIES), metavar="NAME", help=", ".join(STUDIES))
     option("--data", type=Path, help="the data set, or a folder of them by name (default: data)")
@@ -42,12 +22,20 @@ def _parser() -> argparse.ArgumentParser:
     option("--recipe", choices=["compact", "paper"], default="compact", help="default: %(default)s")
     option("--overlay", type=Path, metavar="FILE", help="settings for every row")
     option("-o", "--output", type=Path, metavar="DIR", help="default: runs/studies/NAME")
-    return parser
+
+
+def run(options: argparse.Namespace) -> Exit:
+    # As an exception, a kill also ends the training that is under way.
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return Exit.DONE if _study(options) else Exit.SOME_FAILED
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def _study(arguments: argparse.Namespace) -> bool:
     study = STUDIES[arguments.name]
-    rows, seeds = _rows(study, _words(arguments.rows)), _words(arguments.seeds)
+    rows, seeds = _rows(study, words(arguments.rows)), words(arguments.seeds)
     if not seeds or not all(seed.isdecimal() for seed in seeds):
         raise InputError(f"SEEDS must be whole numbers such as 0,1, got {arguments.seeds!r}.")
     for name, value in {"STEPS": arguments.steps, "TIME_BUDGET": arguments.time_budget}.items():
@@ -62,10 +50,6 @@ def _study(arguments: argparse.Namespace) -> bool:
     output = (arguments.output or Path("runs/studies", arguments.name)).expanduser().absolute()
     numbers = list(map(int, seeds))
     return conduct(arguments.name, protocol, output, rows, numbers, arguments.time_budget)
-
-
-def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(text.replace(",", " ").split()))
 
 
 def _rows(study: Study, names: Sequence[str]) -> list[Row]:
