@@ -16,6 +16,7 @@ from retina_monai.imaging.read import read_photograph
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import ONNX_WEIGHTS, TORCH_WEIGHTS, ModelSpec
 from retina_monai.shipped import bundle_folder
+from retina_monai.training.recipes import wired
 
 SPECS = {
     "pcat": {
@@ -84,8 +85,7 @@ def make_run(name, folder, **stored):
     thresholds = dict(zip(classes, levels, strict=True))
     write_configs(folder, dataclasses.replace(spec, thresholds=thresholds))
 
-    configs = bundle_folder(name) / "configs"
-    recipe = ConfigParser.load_config_files([configs / "train.json", configs / "shipped.json"])
+    recipe = wired(json.loads((bundle_folder(name) / "configs/stage1.json").read_text()))
     recipe.update(crop_size=64, batch_size=2, **stored)
     (folder / "configs/train.json").write_text(json.dumps(recipe))
     return folder

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from retina_monai.datasets.chase import read_chase
 from retina_monai.datasets.ddr import read_ddr
+from retina_monai.datasets.deepdrid import read_deepdrid
 from retina_monai.datasets.drive import read_drive
 from retina_monai.datasets.files import subfolders
 from retina_monai.datasets.fives import read_fives
@@ -23,7 +24,7 @@ from retina_monai.tasks.vessels import VESSELS
 # Each returns no records for a folder that is not in its layout.
 _READERS = (
     *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf, read_fives),
-    *(read_hrf_av, read_plain, read_graded, read_rfmid),
+    *(read_hrf_av, read_plain, read_graded, read_rfmid, read_deepdrid),
 )
 # Archives unpack into a folder of their own, and IDRiD's and DDR's have another inside.
 _WRAPPERS = 2

@@ -33,6 +33,7 @@ class Record:
     """A photograph and its labels. Points are (x, y) in the upright photograph's pixels.
 
     In ``masks``, None says that the class is absent, and a missing key that nobody looked.
+    ``scores`` are from 0 to 1, and hold for the whole photograph.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Record:
     oedema_risk: int | None = None
     disc_centre: tuple[float, float] | None = None
     fovea: tuple[float, float] | None = None
+    scores: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def points(self) -> dict[str, tuple[float, float]]:
@@ -55,5 +57,5 @@ class Record:
 
     @property
     def classes(self) -> frozenset[str]:
-        """The masks and points that this record labels."""
-        return frozenset([*self.masks, *self.points])
+        """The masks, points and scores that this record labels."""
+        return frozenset([*self.masks, *self.points, *self.scores])

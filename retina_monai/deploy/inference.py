@@ -91,9 +91,9 @@ class ToLabelMapd(MapTransform):
         activation: str,
         thresholds: dict[str, float],
         least_peak: float,
-        keys: KeysCollection = ("pred", "labels"),
+        keys: KeysCollection = "pred",
     ) -> None:
-        super().__init__(keys, allow_missing_keys=True)  # MONAI Label has a name of its own.
+        super().__init__(keys)
         self.classes = tuple(classes)
         self.activation = activation
         self.thresholds = thresholds
@@ -106,5 +106,6 @@ class ToLabelMapd(MapTransform):
             logits = data[key].reshape(1, -1, *grid.shape)[:, : len(self.classes)]
             maps = activate(logits, self.activation)[0].numpy(force=True) * grid.inside
             prediction = Prediction(self.classes, self.thresholds, grid, maps, self.least_peak)
-            result[key] = task_of(self.classes).label_map(prediction).T
+            # The metadata names it "labels", and MONAI Label looks for both.
+            result[key] = result["labels"] = task_of(self.classes).label_map(prediction).T
         return result

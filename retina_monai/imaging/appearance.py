@@ -98,7 +98,8 @@ def _shrink(pixels: np.ndarray, grid: Grid) -> np.ndarray:
 
 def _rim(field: Field) -> float:
     angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    circle = field.centre + 0.47 * field.diameter * np.stack([np.cos(angles), np.sin(angles)], 1)
+    directions = np.stack([np.cos(angles), np.sin(angles)], 1) / field.stretch
+    circle = field.centre + 0.47 * field.diameter * directions
     outline = field.outline.astype(np.float32)
     return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
 

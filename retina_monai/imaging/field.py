@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_monai.imaging.rim import squash_of, without_notch
+
 Box = tuple[int, int, int, int]
 
 THUMBNAIL_SIDE = 400
@@ -12,6 +14,8 @@ THUMBNAIL_SIDE = 400
 SMALLEST_SHARE = 0.02
 #: Outlines are drawn with this many fractional bits.
 SUBPIXEL_BITS = 4
+#: Narrow, since a coloured surround may be close to the colour of a dark retina.
+_PAINT_TOLERANCE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,8 @@ class Field:
         outline: corners (x, y) of the convex polygon around the field.
         centre: centre (x, y) of the smallest circle around the outline.
         diameter: that circle's diameter, which cutting off the top and bottom does not change.
+        squash: how many times wider than high the rim's ellipse is; 1 for a round field. Lengths,
+            ``diameter`` among them, are those of a round copy with as many pixels.
     """
 
     shape: tuple[int, int]
@@ -31,6 +37,17 @@ class Field:
     outline: np.ndarray
     centre: tuple[float, float]
     diameter: float
+    squash: float = 1.0
+
+    @property
+    def stretch(self) -> np.ndarray:
+        """The factors on x and y that make the field round."""
+        return _stretch(self.squash)
+
+    @property
+    def resolution(self) -> float:
+        """The pixels across the field where it has fewest."""
+        return float(self.diameter / self.stretch.max())
 
     @property
     def area(self) -> float:
@@ -52,7 +69,7 @@ def fill_outline(outline: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 def find_field(pixels: np.ndarray) -> Field:
     """Find the field in an RGB photograph; without a surround it is the whole frame.
 
-    The surround may be black, grey or white. Borders are cut off to the pixel first and the
+    The surround may have any even colour. Borders are cut off to the pixel first and the
     outline is traced on what remains, so that a border's width does not change the result.
     """
     height, width = pixels.shape[:2]
@@ -61,15 +78,21 @@ def find_field(pixels: np.ndarray) -> Field:
     for _ in range(2):
         x0, y0, x1, y1 = _lit_box(pixels[top:bottom, left:right])
         left, top, right, bottom = left + x0, top + y0, left + x1, top + y1
-    outline = _trace_outline(pixels[top:bottom, left:right])
-    (x, y), radius = cv2.minEnclosingCircle(outline)
+    outline, squash = _trace_outline(pixels[top:bottom, left:right])
+    centre, radius = cv2.minEnclosingCircle((outline * _stretch(squash)).astype(np.float32))
+    x, y = (centre / _stretch(squash)).tolist()
     return Field(
         shape=(height, width),
         box=(left, top, right, bottom),
         outline=outline.astype(np.float64) + np.array([left, top]),
         centre=(x + left, y + top),
         diameter=2 * radius,
+        squash=squash,
     )
+
+
+def _stretch(squash: float) -> np.ndarray:
+    return np.array([squash**-0.5, squash**0.5])
 
 
 class _Surround:
@@ -83,7 +106,9 @@ class _Surround:
         side = max(1, min(height, width) // 40)
         ends = (slice(None, side), slice(-side, None))
         self.colours = {(0, 0, 0)}
-        for corner in (thumbnail[rows, columns] for rows in ends for columns in ends):
+        corners = [thumbnail[rows, columns] for rows in ends for columns in ends]
+        self.painted = _painted(corners, np.median(middle[::3, ::3], axis=(0, 1)))
+        for corner in corners:
             colour = np.median(corner, axis=(0, 1)).astype(int)
             if np.ptp(colour) <= 12 or colour.max() < brightness / 6:
                 self.colours.add(tuple(colour.tolist()))
@@ -99,10 +124,19 @@ class _Surround:
     def lit(self, pixels: np.ndarray) -> np.ndarray:
         """255 where a pixel has none of the surround's colours."""
         lit = np.full(pixels.shape[:2], 255, np.uint8)
-        for colour in map(np.array, self.colours):
-            alike = cv2.inRange(pixels, colour - self.tolerance, colour + self.tolerance)
-            cv2.subtract(lit, alike, dst=lit)
+        ranges = [(np.array(colour), self.tolerance) for colour in self.colours]
+        if self.painted is not None:
+            ranges.append((self.painted, _PAINT_TOLERANCE))
+        for colour, tolerance in ranges:
+            cv2.subtract(lit, cv2.inRange(pixels, colour - tolerance, colour + tolerance), dst=lit)
         return lit
+
+
+def _painted(corners: list[np.ndarray], retina: np.ndarray) -> np.ndarray | None:
+    """The one flat colour of most corners. In a rectangular field they are retina, and differ."""
+    colour = np.median(np.concatenate(corners), axis=(0, 1)).astype(int)
+    flat = sum(np.percentile(np.abs(corner - colour), 90) <= 2 for corner in corners)
+    return colour if flat >= 3 and np.abs(colour - retina).max() > 3 * _PAINT_TOLERANCE else None
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:
@@ -154,33 +188,19 @@ def _exact_span(
     return int(before[0]) if before.size else start, int(after[-1]) + 1 if after.size else stop
 
 
-def _trace_outline(pixels: np.ndarray) -> np.ndarray:
+def _trace_outline(pixels: np.ndarray) -> tuple[np.ndarray, float]:
     thumbnail = _thumbnail(pixels)
     contours, _ = cv2.findContours(
         _lit_region(thumbnail, _Surround(thumbnail)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
     )
-    rim = _without_notch(contours[0][:, 0].astype(np.float32), thumbnail.shape[1::-1])
-    hull = cv2.convexHull(rim)[:, 0]
+    rim = contours[0][:, 0].astype(np.float32)
+    # The rest of the rim runs along the frame.
+    is_arc = ((rim > 0) & (rim < np.array(thumbnail.shape[1::-1]) - 1)).all(axis=1)
+    squash = 1.0
+    if is_arc.mean() >= 1 / 5 and is_arc.sum() >= 50:
+        squash = squash_of(rim[is_arc])
+        rim = without_notch(rim * _stretch(squash), is_arc) / _stretch(squash)
+    hull = cv2.convexHull(rim.astype(np.float32))[:, 0]
     # The thumbnail's outermost pixels stand for the box's edges, which the field touches.
     last = np.maximum(np.array(thumbnail.shape[1::-1]) - 1, 1)
-    return (hull / last * np.array(pixels.shape[1::-1]) - 0.5).astype(np.float32)
-
-
-def _without_notch(rim: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """Pull the tab that many cameras add to show orientation back onto a circular rim."""
-    arc = rim[((rim > 0) & (rim < np.array(size) - 1)).all(axis=1)]
-    if len(arc) < len(rim) / 5 or len(arc) < 50:
-        return rim
-    closest = arc
-    for _ in range(4):
-        # x^2 + y^2 = 2ax + 2by + c is linear in the centre (a, b).
-        terms = np.column_stack([2 * closest, np.ones(len(closest))])
-        centre = np.linalg.lstsq(terms, (closest**2).sum(axis=1), rcond=None)[0][:2]
-        distances = np.linalg.norm(arc - centre, axis=1)
-        radius = np.median(distances)
-        errors = np.abs(distances - radius)
-        closest = arc[errors <= np.percentile(errors, 75)]
-    if np.percentile(errors, 75) > 0.01 * radius:
-        return rim
-    reach = np.maximum(np.linalg.norm(rim - centre, axis=1, keepdims=True), 1)
-    return (centre + (rim - centre) * np.minimum(1, (radius + 0.5) / reach)).astype(np.float32)
+    return (hull / last * np.array(pixels.shape[1::-1]) - 0.5).astype(np.float32), squash

@@ -10,7 +10,7 @@ from retina_monai.imaging.field import Field, fill_outline
 
 
 class Grid:
-    """The field's box, scaled so that the field is ``diameter`` pixels across.
+    """The field's box, scaled so that the field is round and ``diameter`` pixels across.
 
     On the grid, the camera's resolution and the photograph's borders no longer matter.
     """
@@ -21,7 +21,9 @@ class Grid:
         self.scale = diameter / max(field.diameter, 1.0)
         left, top, right, bottom = field.box
         extent = np.array([right - left, bottom - top])
-        width, height = np.maximum(np.rint(extent * self.scale), 1).astype(int).tolist()
+        width, height = (
+            np.maximum(np.rint(extent * field.stretch * self.scale), 1).astype(int).tolist()
+        )
         self.shape = (height, width)
         self._corner = np.array([left, top])
         # Rounding makes the scale differ a little between the axes.
@@ -44,10 +46,11 @@ class Grid:
         """Resample a uint8 picture or mask. Shrinking averages, so thin structures survive."""
         left, top, right, bottom = self.field.box
         array, (height, width) = array[top:bottom, left:right], self.shape
-        if self.scale >= 1:
+        scale = self.scale * self.field.stretch.max()
+        if scale >= 1:
             return cv2.resize(array, (width, height), interpolation=cv2.INTER_CUBIC)
         # OpenCV averages four times as fast by halves. Linear steps of under 2 skip no pixel.
-        halvings = math.floor(-math.log2(self.scale))
+        halvings = math.floor(-math.log2(scale))
         if halvings:
             array = cv2.resize(array, (width << halvings, height << halvings))
         for remaining in reversed(range(max(halvings, 1))):

@@ -76,7 +76,7 @@ def _reason_to_refuse(look: Appearance, field: Field) -> str | None:
         return "does not look like a fundus photograph"
     if look.lines < 0.002:
         return "no vessels are visible: too blurred or hazy, or not a fundus photograph"
-    if look.sharpness < 1.25 and field.diameter >= SMALLEST_FIELD:
+    if look.sharpness < 1.25 and field.resolution >= SMALLEST_FIELD:
         return "too blurred to show small vessels and lesions"
     return None
 
@@ -101,12 +101,15 @@ def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
 
     if look.lines < 0.015:
         yield "few vessels are visible: hazy, obscured or out of focus", Detail.NONE
-    elif field.diameter < SMALLEST_FIELD:
-        yield f"the field is {field.diameter:.0f} pixels across, too small to measure", Detail.NONE
+    elif field.resolution < SMALLEST_FIELD:
+        yield (
+            f"the field is {field.resolution:.0f} pixels across, too small to measure",
+            Detail.NONE,
+        )
     elif look.sharpness < 1.45:
         yield "blurred: small vessels and lesions may be missed", Detail.NONE
-    elif field.diameter < SMALLEST_FIELD_FOR_MICROANEURYSMS:
-        message = f"the field is {field.diameter:.0f} pixels across, too small for microaneurysms"
+    elif field.resolution < SMALLEST_FIELD_FOR_MICROANEURYSMS:
+        message = f"the field is {field.resolution:.0f} pixels across, too small for microaneurysms"
         yield message, Detail.COARSE
     elif look.sharpness < 1.55:
         yield "too blurred for microaneurysms", Detail.COARSE

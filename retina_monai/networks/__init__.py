@@ -2,7 +2,8 @@
 
 from retina_monai.networks.encoder_unet import EncoderUNet
 from retina_monai.networks.pcat import PCATUNet
+from retina_monai.networks.regional import RegionalClassifier
 from retina_monai.networks.rtnet import RTNet
 from retina_monai.networks.unet import SubPixelUNet
 
-__all__ = ["EncoderUNet", "PCATUNet", "RTNet", "SubPixelUNet"]
+__all__ = ["EncoderUNet", "PCATUNet", "RTNet", "RegionalClassifier", "SubPixelUNet"]

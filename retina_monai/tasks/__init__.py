@@ -6,12 +6,13 @@ from retina_monai.errors import InputError
 from retina_monai.tasks.arteries_veins import ArteriesVeins
 from retina_monai.tasks.landmarks import DiscAndFovea
 from retina_monai.tasks.lesions import Lesions
+from retina_monai.tasks.quality import Quality
 from retina_monai.tasks.task import Category, Task
 from retina_monai.tasks.vessels import Vessels
 
 #: By name, in the order in which they run. Each comes after those that it needs.
 TASKS: dict[str, Task] = {
-    task.name: task for task in (DiscAndFovea(), Lesions(), Vessels(), ArteriesVeins())
+    task.name: task for task in (DiscAndFovea(), Quality(), Lesions(), Vessels(), ArteriesVeins())
 }
 
 

@@ -5,6 +5,7 @@ Between :class:`LoadRecordd` and :class:`ToNetworkInputd`, ``image`` (height, wi
 """
 
 from retina_monai.transforms.camera import RandCamerad
+from retina_monai.transforms.clarity import Enhanced, RandHarmd
 from retina_monai.transforms.crop import RandWarpedCropd
 from retina_monai.transforms.distractors import RandDistractorsd
 from retina_monai.transforms.glare import RandGlared
@@ -16,10 +17,12 @@ from retina_monai.transforms.stretch import RandStretchHistogramd
 from retina_monai.transforms.transplant import RandTransplantd
 
 __all__ = [
+    "Enhanced",
     "LoadRecordd",
     "RandCamerad",
     "RandDistractorsd",
     "RandGlared",
+    "RandHarmd",
     "RandRecaptured",
     "RandRimd",
     "RandStretchHistogramd",

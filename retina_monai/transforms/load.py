@@ -105,7 +105,7 @@ def _draw(record: Record, name: str, grid: Grid) -> np.ndarray:
         rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
         depth = POINT_RADIUS * grid.diameter - np.hypot(columns - x, rows - y)
         return (255 * np.clip(depth + 0.5, 0, 1)).astype(np.uint8)
-    return np.zeros(grid.shape, np.uint8)
+    return np.full(grid.shape, round(255 * record.scores.get(name, 0)), np.uint8)
 
 
 def _anchors(channel: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from retina_monai.datasets.demo import builtin_photograph
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.quality import (
     SMALLEST_FIELD_FOR_MICROANEURYSMS,
-    Assessment,
     Detail,
+    Doubt,
     assess,
     verdict,
 )
@@ -92,7 +92,7 @@ UNUSABLE = {
 
 @pytest.mark.parametrize("name", USABLE)
 def test_usable_photographs_are_ok(name):
-    assert judge(USABLE[name]()) == Assessment("ok")
+    assert judge(USABLE[name]()) == Doubt("", status="ok")
 
 
 @pytest.mark.parametrize("name", UNUSABLE)

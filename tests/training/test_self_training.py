@@ -6,7 +6,6 @@ import pytest
 from layouts import write_chase, write_idrid, write_idrid_graded
 from PIL import Image
 from recipes import SHORT, run
-from retina_monai.training.fine_tuning_recipe import fine_tuning_recipe
 from tiny_bundles import lopsided_photograph, make_run
 
 from retina_monai.datasets import find_records
@@ -16,6 +15,7 @@ from retina_monai.imaging.grid import Grid
 from retina_monai.shipped import bundle_folder
 from retina_monai.tasks.lesions import LESIONS
 from retina_monai.training import Teacher, TrainingData
+from retina_monai.training.recipes import fine_tuning_recipe
 from retina_monai.transforms import LoadRecordd
 
 
