@@ -3,28 +3,38 @@
 import numpy as np
 
 #: A field that is rounder than this was not resized; a shadow at the rim can mislead by as much.
-_LEAST_SQUASH = 1.05
-#: Of the radius. Three quarters of a true aperture's rim lie this close to its curve.
+_LEAST_SQUASH = 1.03
+#: Of the radius. Most of a true aperture's rim lies this close to its curve.
 _CIRCLE_ERROR, _ELLIPSE_ERROR = 0.01, 0.006
+_TRIALS = 200
 
 
 def squash_of(arc: np.ndarray) -> float:
-    """The width over the height of an upright elliptical rim, or 1 for any other."""
-    closest = arc = arc.astype(np.float64)
-    for _ in range(4):
-        # x^2 + k y^2 = 2ax + 2kby + c is linear in k, a and kb.
-        x, y = closest.T
-        terms = np.column_stack([-(y**2), 2 * x, 2 * y, np.ones_like(x)])
-        k, a, kb, _ = np.linalg.lstsq(terms, x**2)[0]
-        if not 1 / 16 < k < 16:
-            return 1.0
-        offsets = (arc - (a, kb / k)) * (1, np.sqrt(k))
-        radius, errors = _misfit(offsets)
-        closest = arc[errors <= np.percentile(errors, 75)]
+    """The width over the height of an upright elliptical rim, or 1 for any other.
+
+    Shadows and a notch spoil parts of a rim, so the ellipse is chosen by random sample consensus.
+    """
+    points = (arc - arc.mean(axis=0))[:: len(arc) // 300 + 1].astype(np.float64)
+    x, y = points.T
+    # x^2 + k y^2 = 2ax + 2kby + c is linear in k, a, kb and c.
+    terms = np.column_stack([-(y**2), 2 * x, 2 * y, np.ones_like(x)])
+    samples = np.random.default_rng(0).integers(len(points), size=(_TRIALS, 4))
+    curves = (np.linalg.pinv(terms[samples]) @ (x**2)[samples, None])[..., 0]
+    curves = curves[(curves[:, 0] > 1 / 16) & (curves[:, 0] < 16)]
+    if not len(curves):
+        return 1.0
+    k, a, kb, c = curves.T[..., None]
+    excess = (x**2 - curves @ terms.T) / (2 * (c + a**2 + kb**2 / k))  # of the radius
+    on_rim = np.abs(excess) < _ELLIPSE_ERROR
+    # A shadow lies inside the aperture, so only a notch may lie outside.
+    support = on_rim.mean(axis=1) - (excess > _CIRCLE_ERROR).mean(axis=1)
+    best, is_round = support.argmax(), np.abs(np.log(k[:, 0])) < 2 * np.log(_LEAST_SQUASH)
     # An eyelid also flattens a field, but on one side only.
-    corners = np.bincount((offsets[errors < _ELLIPSE_ERROR * radius] > 0) @ (1, 2), minlength=4)
-    fits = np.percentile(errors, 75) < _ELLIPSE_ERROR * radius and corners.min() > len(arc) / 12
-    return float(np.sqrt(k)) if fits and max(k, 1 / k) > _LEAST_SQUASH**2 else 1.0
+    corners = np.bincount(((x > a[best]) + 2 * (y > kb[best] / k[best]))[on_rim[best]])
+    is_surrounded = np.count_nonzero(corners > len(points) / 12) >= 3
+    if not is_surrounded or support[best] < max(0.45, 0.15 + support[is_round].max(initial=0)):
+        return 1.0
+    return float(np.sqrt(np.linalg.lstsq(terms[on_rim[best]], x[on_rim[best]] ** 2)[0][0]))
 
 
 def without_notch(rim: np.ndarray, is_arc: np.ndarray) -> np.ndarray:

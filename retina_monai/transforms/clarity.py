@@ -12,7 +12,7 @@ from retina_monai.imaging.enhance import ENHANCEMENTS, NEUTRAL, flatten, surroun
 from retina_monai.transforms.harm import FAULTS
 
 #: Spurious detail of this many levels, after the illumination correction, halves the clarity.
-_NOISE = 3.0
+_NOISE = 4.0
 #: Stands for a grader's label where there is none: public sets hold usable photographs.
 _USUALLY_GRADABLE = 0.9
 
@@ -77,7 +77,7 @@ def clarity(clean: np.ndarray, harmed: np.ndarray, inside: np.ndarray) -> np.nda
 
     With ``c`` and ``h`` the fine detail of the two corrected photographs, the share that survives
     is the local slope ``t = E[hc] / E[cc]``. What is left over, ``n^2 = E[(h - tc)^2]``, is noise.
-    The clarity is ``t / (1 + (n / 3)^2)``.
+    The clarity is ``t / (1 + (n / 4)^2)``.
     """
     interior = cv2.erode(inside.view(np.uint8), np.ones((13, 13), np.uint8), borderValue=(0,))
 

@@ -47,8 +47,8 @@ def streaks(light: np.ndarray, random: np.random.RandomState) -> np.ndarray:
             [np.cos(a), np.sin(a)] for a in (angle, random.normal(angle, 0.3))
         ]
         cv2.polylines(marks, [ends.astype(np.int32)], False, (1,), random.randint(1, 4))
-    marks = cv2.GaussianBlur(marks, (0, 0), random.uniform(0.5, 1.5))
-    cover = cv2.resize(marks, light.shape[1::-1])[..., None] * random.uniform(0.3, 0.9)
+    soft = cv2.GaussianBlur(marks, (0, 0), random.uniform(0.5, 1.5))
+    cover = cv2.resize(soft, light.shape[1::-1])[..., None] * random.uniform(0.3, 0.9)
     return light + cover * (random.choice([0, 220]) - light).astype(np.float32)
 
 
