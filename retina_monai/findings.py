@@ -3,7 +3,7 @@
 Raw findings never change, so a decision is undone by leaving it out.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -21,6 +21,7 @@ from retina_monai.tasks.lesions import LESIONS, find_lesions
 
 #: Why a lesion is set aside.
 ARTEFACT, REJECTED = "camera artefact", "rejected in review"
+UNRELIABLE = "cannot be judged in this photograph"
 SET_ASIDE_COLUMNS = ("kind", "x", "y", "area_px2", "confidence", "reason")
 
 #: A lesion's kind and centroid.
@@ -105,8 +106,11 @@ class Findings(Found):
 
     def decided(self, decisions: Decisions) -> Reported:
         """Lay ``decisions`` over these findings, and measure what remains."""
+        kinds = [decisions.kinds.get(n, lesion["kind"]) for n, lesion in enumerate(self.listed)]
+        reasons = {n: UNRELIABLE for n, kind in enumerate(kinds) if kind in self.unreliable}
+        reasons |= decisions.set_aside
         changed = {
-            "lesions": self._lesions_after(decisions),
+            "lesions": self._lesions_after(decisions, kinds, reasons),
             "landmarks": self._landmarks_after(decisions),
         }
         found = {name: changed.get(name, finding) for name, finding in self.found.items()}
@@ -115,18 +119,19 @@ class Findings(Found):
         )
         for row in table:  # A lesion that a person changed or added has none.
             row["confidence"] = (self.confidences or {}).get(place_of(row))
-        set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(decisions.set_aside.items())]
-        return Reported(self.field, found, self, decisions, measurements, table, set_aside)
+        set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(reasons.items())]
+        return Reported(self.field, found, self, decisions, reasons, measurements, table, set_aside)
 
     def _first(self, kind: str) -> int:
         return sum(self.regions[earlier].count for earlier in LESIONS[: LESIONS.index(kind)])
 
-    def _lesions_after(self, decisions: Decisions) -> np.ndarray | None:
-        if self.lesions is None or not (decisions.set_aside or decisions.kinds or decisions.added):
+    def _lesions_after(
+        self, decisions: Decisions, kinds: Sequence[str], set_aside: Collection[int]
+    ) -> np.ndarray | None:
+        if self.lesions is None or not (set_aside or decisions.kinds or decisions.added):
             return self.lesions
-        kinds = [decisions.kinds.get(n, lesion["kind"]) for n, lesion in enumerate(self.listed)]
         values = np.array([LESIONS.index(kind) + 1 for kind in kinds], np.uint8)
-        values[list(decisions.set_aside)] = 0
+        values[list(set_aside)] = 0
         lesions = np.zeros_like(self.lesions)
         for kind, regions in self.regions.items():
             lesions[regions.ys, regions.xs] = values[self._first(kind) + regions.ids]
@@ -145,13 +150,23 @@ class Findings(Found):
 
 @dataclass(frozen=True, eq=False)
 class Reported(Found):
-    """``findings`` after ``decisions``. ``set_aside`` has a row of `SET_ASIDE_COLUMNS` each."""
+    """``findings`` after ``decisions``.
+
+    ``reasons`` says by number why lesions were left out, and ``set_aside`` lists them.
+    """
 
     findings: Findings
     decisions: Decisions
+    reasons: dict[int, str]
     measurements: dict[str, Any]
     lesion_table: list[dict[str, Any]]
     set_aside: list[dict[str, Any]]
+
+    @property
+    def unmeasured(self) -> list[str]:
+        """The classes that were asked for, but cannot be measured."""
+        asked = (name for task in self.found for name in TASKS[task].classes)
+        return [name for name in asked if name in self.findings.unreliable]
 
 
 def place_of(lesion: Mapping[str, Any]) -> Place:

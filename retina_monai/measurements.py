@@ -12,7 +12,7 @@ from retina_monai.tasks.eye import Eye
 __all__ = ["Landmarks", "columns", "measure"]
 
 #: Every table of results starts with these, whichever tasks ran.
-_LEADING = ("lesion_burden", "disc_x", "disc_y", "fovea_x", "fovea_y")
+_LEADING = ("lesion_burden", "disc_x", "disc_y", "fovea_x", "fovea_y", "quality")
 
 
 def columns(tasks: Collection[str]) -> list[str]:

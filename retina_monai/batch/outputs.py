@@ -13,7 +13,7 @@ from retina_monai.findings import Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
-from retina_monai.tasks import TASKS, Task
+from retina_monai.tasks import TASKS, Task, categories
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result
@@ -59,6 +59,8 @@ def write_reported(
         outlines = overlay.trace(reported.masks)
     shape = findings.field.shape
     drawn = overlay.draw_findings(picture, shape, reported.masks, outlines, reported.landmarks)
+    if blank := [categories()[name].title for name in reported.unmeasured]:
+        overlay.write_caption(drawn, f"Not measured: {', '.join(blank)}")
     if status != Status.UNSUITABLE:  # A bare overlay would look like a healthy eye.
         write.write_jpeg(images / "overlay.jpg", drawn)
     view.write_thumbnail(viewer, drawn)

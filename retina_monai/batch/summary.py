@@ -37,7 +37,7 @@ def describe_run(
 ) -> dict[str, Any]:
     """The content of ``run.json``, given what `Segmenter.describe` returned."""
     settings = without_folders(description)
-    models = settings.pop("models")
+    models, tasks = settings.pop("models"), settings.pop("tasks")
     return {
         "finished": datetime.now().astimezone().isoformat(timespec="seconds"),
         "versions": {
@@ -46,6 +46,7 @@ def describe_run(
             "numpy": np.__version__,
             "opencv": cv2.__version__,
         },
+        "tasks": tasks,
         "models": models,
         "settings": settings | asdict(options),
         "photographs": {status.value: statuses[status] for status in Status},
@@ -63,7 +64,7 @@ def write_summaries(
     """Write them all from the photographs' records, holding one record at a time."""
     records = partial(folder.records, names)
     columns = ["file", "status", "message", *measurements]
-    if "lesions" in run["models"]:
+    if "lesions" in run["tasks"]:
         columns.append("set_aside_count")
     lesions = ({"file": r.name, **lesion} for r in records() for lesion in r.lesions)
     set_aside = ({"file": r.name, **lesion} for r in records() for lesion in r.set_aside)

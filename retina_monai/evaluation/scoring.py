@@ -10,7 +10,9 @@ from retina_monai.errors import InputError
 from retina_monai.evaluation.agreement import Agreement
 from retina_monai.evaluation.case import Case
 from retina_monai.evaluation.centres import Centres
+from retina_monai.evaluation.classification import Classification
 from retina_monai.evaluation.detection import Detection, Matches, by_kind
+from retina_monai.evaluation.gradability import Gradability
 from retina_monai.evaluation.histogram import ScoreHistogram
 from retina_monai.evaluation.overlap import Overlap, VesselOverlap
 from retina_monai.evaluation.published import beside_paper
@@ -31,6 +33,8 @@ SECTIONS: dict[str, type[Section[Any]]] = {
     "agreement": Agreement,
     "screening": Screening,
     "centres": Centres,
+    "centre_lines": Classification,
+    "gradability": Gradability,
 }
 
 

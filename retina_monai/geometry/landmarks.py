@@ -17,7 +17,8 @@ Point = tuple[float, float]
 _DISC_REACH = 0.05
 #: A disc narrower than this share of the field, or with the fovea more of its diameters away
 #: (about 2.5 is usual), was only partly marked, and would make every unit wrong.
-_SMALLEST_DISC, _FURTHEST_FOVEA = 0.06, 4.2
+_SMALLEST_DISC, _FURTHEST_FOVEA = 0.04, 4.2
+_USUAL_DISC = 0.15
 _OUTLINE_STEPS = 4
 
 
@@ -33,10 +34,18 @@ class Landmarks:
 
     @property
     def message(self) -> str:
-        """Says which landmarks are missing; empty when none is."""
+        """Says what is missing; empty when nothing is."""
         points = {"optic disc": self.disc, "fovea": self.fovea}
         missing = " and ".join(name for name, point in points.items() if point is None)
-        return f"{missing} outside the frame or not found" if missing else ""
+        reasons = {
+            f"{missing} outside the frame or not found": missing,
+            "the optic disc's outline is unclear, so regions and disc diameters are blank": (
+                self.disc and not self.disc_diameter
+            ),
+            "the disc and fovea are not level, so the side is unknown": not missing
+            and not self.side,
+        }
+        return "; ".join(reason for reason, holds in reasons.items() if holds)
 
     def moved(self, **values: Any) -> Landmarks:
         """A copy with new values, as JSON holds them. A disc that moves is taken for round."""
@@ -84,16 +93,21 @@ def locate_landmarks(prediction: LandmarkMaps) -> Landmarks:
         return (maps[name] - share * prediction.thresholds[name]) * grid.inside
 
     disc = _strongest_centre(margin("disc_centre"))
-    fovea = _strongest_centre(margin("fovea", _fovea_prior(disc, grid) if disc else 1.0))
     region = _disc_region(margin("disc") > 0, disc, grid) if disc else None
     diameter = None if region is None else _disc_diameter(region, grid)
+    prior = _fovea_prior(disc, diameter, grid) if disc else 1.0
+    fovea = _strongest_centre(margin("fovea", prior))
+    side, distance = (
+        side_of(disc, fovea),
+        math.dist(disc, fovea) / grid.scale if disc and fovea else 0,
+    )
     disc, fovea = (grid.point_to_photograph(*point) if point else None for point in (disc, fovea))
     if diameter and diameter < _SMALLEST_DISC * grid.field.diameter:
         diameter = None
-    if diameter and disc and fovea and math.dist(disc, fovea) > _FURTHEST_FOVEA * diameter:
+    if diameter and distance > _FURTHEST_FOVEA * diameter:
         diameter = None
     outline = _outline(margin("disc"), region, grid) if region is not None and diameter else ()
-    return Landmarks(disc, diameter, fovea, side_of(disc, fovea), outline)
+    return Landmarks(disc, diameter, fovea, side, outline)
 
 
 def side_of(disc: Point | None, fovea: Point | None) -> str | None:
@@ -107,16 +121,19 @@ def _is_inside(point: Point, field: Field) -> bool:
     return cv2.pointPolygonTest(field.outline.astype(np.float32), point, measureDist=False) >= 0
 
 
-def _fovea_prior(disc: Point, grid: Grid) -> np.ndarray:
+def _fovea_prior(disc: Point, disc_diameter: float | None, grid: Grid) -> np.ndarray:
     """A factor on the fovea's threshold: low beside the disc, and out of reach close to it.
 
     Disease or the field's rim can leave only a faint answer, which anatomy then confirms.
     """
+    unit = disc_diameter * grid.scale if disc_diameter else _USUAL_DISC * grid.diameter
     rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
     across, down = np.abs(columns - disc[0]), np.abs(rows - disc[1])
-    distance = np.hypot(across, down) / grid.diameter
-    beside = (down < across / 2) & (distance > 0.2) & (distance < 0.6)
-    return np.select([beside, distance < 0.15], [0.2, 1000.0], 1.0)
+    distance = np.hypot(across, down) / unit
+    is_near = (distance > 1.5) & (distance < 4)
+    return np.select(
+        [is_near & (down < across / 2), is_near, distance < 1.1], [0.2, 0.6, 1000.0], 1.0
+    )
 
 
 def _strongest_centre(margin: np.ndarray) -> Point | None:

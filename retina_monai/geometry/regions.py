@@ -23,10 +23,11 @@ class MacularGrid:
     fovea: tuple[float, float]
     disc_diameter: float
     side: str | None
+    stretch: tuple[float, float] = (1.0, 1.0)
 
     def quadrant(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         """Index into ``QUADRANTS`` of each point."""
-        right, down = xs - self.fovea[0], ys - self.fovea[1]
+        right, down = self._offsets(xs, ys)
         nasal = right if self.side == "R" else -right
         vertical = np.abs(down) >= np.abs(nasal)
         return np.where(vertical, np.where(down > 0, 2, 0), np.where(nasal > 0, 1, 3))
@@ -38,7 +39,9 @@ class MacularGrid:
     def photographed(self, grid: Grid) -> set[str]:
         """The regions that lie at least half inside the field of view."""
         steps = np.linspace(-QUADRANT_RADIUS, QUADRANT_RADIUS, 90) * self.disc_diameter
-        points = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) + self.fovea
+        points = (
+            np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) / self.stretch + self.fovea
+        )
         points = points[self._radius(*points.T) <= QUADRANT_RADIUS]
         cells = np.rint(grid.points_to_grid(points)).astype(int)
         seen = ((cells >= 0) & (cells < grid.shape[::-1])).all(axis=1)
@@ -50,4 +53,8 @@ class MacularGrid:
         return {name for name, member in members.items() if seen[member].mean() >= 0.5}
 
     def _radius(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-        return np.sqrt((xs - self.fovea[0]) ** 2 + (ys - self.fovea[1]) ** 2) / self.disc_diameter
+        right, down = self._offsets(xs, ys)
+        return np.sqrt(right**2 + down**2) / self.disc_diameter
+
+    def _offsets(self, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (xs - self.fovea[0]) * self.stretch[0], (ys - self.fovea[1]) * self.stretch[1]

@@ -4,23 +4,21 @@ Its geometry is taken on a grid of fixed diameter, so that neither the results n
 depend on the camera's resolution.
 """
 
-import math
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from retina_monai.geometry.centre_lines import CentreLines
 from retina_monai.geometry.components import Components
-from retina_monai.geometry.skeleton import Skeleton
 from retina_monai.geometry.units import Row, Units
 from retina_monai.imaging.grid import Grid
 
 #: The field's diameter on the grid. The lengths and areas below are in its pixels.
 GRID_DIAMETER = 1024
-_SPUR_LENGTH = 8
 _LARGEST_PINHOLE = 50
 _JUNCTION_REACH = 2
-_SHORTEST_CURVE = 20
+_SHORTEST_CURVE, _STRETCH = 20, 32
 _BOX_SIDES = np.array([4, 8, 16, 32, 64])
 #: Of 255. Below one half, so that a vessel thinner than the grid's pixels stays in one piece.
 _LEAST_COVERAGE = 96
@@ -32,32 +30,54 @@ class VesselTree:
     def __init__(self, mask: np.ndarray, grid: Grid) -> None:
         self._grid = grid
         marked = mask.astype(bool, copy=False).view(np.uint8)
-        coverage = grid.to_grid(marked * np.uint8(255)) * grid.inside
-        self._area = cv2.sumElems(coverage)[0] / 255
-        self._mask = _without_pinholes(coverage >= _LEAST_COVERAGE)
+        self.coverage = grid.to_grid(marked * np.uint8(255)) * grid.inside
+        self._mask = _without_pinholes(self.coverage >= _LEAST_COVERAGE)
+
+    @cached_property
+    def lines(self) -> CentreLines:
+        return CentreLines(self._mask, self.coverage)
 
     def measure(self, units: Units) -> Row:
-        """Amounts and shapes; without a vessel, calibre and shape are left out."""
-        skeleton = Skeleton(self._mask)
-        centre_line = skeleton.points
-        skeleton.prune(_SPUR_LENGTH)
-        junctions = skeleton.points[skeleton.degrees() >= 3]
-        steps, arcs, chords = _segments(skeleton.mask, junctions)
-        # A step to a neighbouring pixel is 1 to 1.41 long; the traced segments give its mean.
-        length = len(centre_line) * (float(arcs.sum() / steps.sum()) if steps.any() else 1.0)
-        field_area, scale = int(np.count_nonzero(self._grid.inside)) or 1, self._grid.scale
-
+        """Amounts and shapes of all vessels; without one, calibre and shape are left out."""
+        lines, inside = self.lines, self._grid.inside
+        # A step to a neighbouring pixel is 1 to 1.41 long; the traced lines give its mean.
+        length = len(lines.skeleton) * (_mean(lines.steps[lines.steps > 0]) or 1)
         row: Row = {
-            "vessel_density_percent": 100 * self._area / field_area,
-            **units.express("vessel_length_density", length / field_area * scale, -1),
-            "vessel_branch_points": _count_branch_points(junctions),
+            "vessel_density_percent": self._density(inside),
+            **units.express(
+                "vessel_length_density", length / max(inside.sum(), 1) * self._grid.scale, -1
+            ),
+            "vessel_branch_points": _count_branch_points(lines.junctions),
+            "vessel_fractal_dimension": _fractal_dimension(lines.skeleton),
+            **units.express("vessel_calibre", _mean(lines.widths / self._grid.scale)),
         }
-        if length:
-            row |= units.express("vessel_calibre", self._area / length / scale)
-            row["vessel_fractal_dimension"] = _fractal_dimension(centre_line)
+        firsts = np.unique(lines.lines, return_index=True)[1]
+        arcs, chords = (lengths[firsts] for lengths in lines.arcs_and_chords())
         if (curves := (arcs >= _SHORTEST_CURVE) & (chords > 0)).any():
             row["vessel_tortuosity"] = float(arcs[curves].sum() / chords[curves].sum())
         return row
+
+    def measure_within(self, name: str, region: np.ndarray, units: Units) -> Row:
+        """The columns ``<name>_...`` of the vessels in a region of the grid.
+
+        Tortuosity is taken over stretches of one length. Over whole lines it would leap whenever
+        a faint branch comes or goes, and cuts a long bend or leaves it whole.
+        """
+        lines, scale = self.lines, self._grid.scale
+        within = region[*np.rint(lines.points).astype(np.intp).T[::-1]]
+        arcs, chords = lines.arcs_and_chords(_STRETCH // 2)
+        return {
+            f"{name}_density_percent": self._density(region),
+            **units.express(f"{name}_calibre", _mean(lines.widths[within] / scale)),
+            f"{name}_fractal_dimension": _fractal_dimension(
+                lines.skeleton[region[*lines.skeleton.T[::-1]]]
+            ),
+            f"{name}_tortuosity": _mean((arcs / np.maximum(chords, 1))[within]),
+            **units.express(f"{name}_curvature", _mean(lines.curvatures[within] * scale), -1),
+        }
+
+    def _density(self, region: np.ndarray) -> float:
+        return 100 / 255 * cv2.mean(self.coverage, region.view(np.uint8))[0]
 
     def distances(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray | None:
         """From pixels of the photograph to the nearest vessel; None if there is no vessel."""
@@ -83,22 +103,9 @@ def _without_pinholes(mask: np.ndarray) -> np.ndarray:
     return filled.view(bool)
 
 
-def _segments(skeleton: np.ndarray, junctions: np.ndarray) -> np.ndarray:
-    """Steps, arc length and chord ``(3, n)`` of the lines between junctions and tips."""
-    lines = skeleton.astype(np.uint8)
-    lines[junctions[:, 1], junctions[:, 0]] = 0
-    outlines, _ = cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    segments = []
-    for outline in outlines:
-        # The outline of a line runs there and back: from either turn, half of it is the line.
-        points = outline[:, 0].tolist()
-        steps = len(points) // 2
-        turn = next((i for i in range(steps) if points[i - 1] == points[i + 1]), 0)
-        # A polygon within a pixel of the line has its length without the pixels' staircase.
-        polygon = cv2.approxPolyDP(outline[turn : turn + steps + 1], 1.0, closed=False)
-        chord = math.dist(points[turn], points[turn + steps])
-        segments.append((steps, cv2.arcLength(polygon, closed=False), chord))
-    return np.reshape(segments, (-1, 3)).T
+def _mean(values: np.ndarray) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else None
 
 
 def _count_branch_points(junctions: np.ndarray) -> int:
@@ -107,8 +114,10 @@ def _count_branch_points(junctions: np.ndarray) -> int:
     return Components(*(junctions[:, None] + offsets).reshape(-1, 2).T).count
 
 
-def _fractal_dimension(points: np.ndarray) -> float:
+def _fractal_dimension(points: np.ndarray) -> float | None:
     """Box counting: the slope of log(boxes touched) against log(1 / their side)."""
+    if not len(points):
+        return None
     xs, ys = (points - points.min(axis=0)).T
     touched = [
         np.count_nonzero(np.bincount(ys // side * (xs.max() // side + 1) + xs // side))

@@ -20,7 +20,6 @@ _MARGIN = 14  # left out, because the rim is the strongest edge of all
 _LINE_SIGMA = 1.6
 _WIDEST_LINE = 11
 _SHORTEST_LINE = 28
-_STEP = 4
 _FAINTEST_LINE = 0.02  # darker than both its sides by this share
 _DARK_OFFSET = 8  # keeps ratios from turning the noise of dark pixels into contrast
 
@@ -31,25 +30,21 @@ class Appearance:
 
     Attributes:
         colour: median red, green and blue, from 0 to 255.
-        lost: share of the field that is black or burnt out, or missing on one side.
-        rim: share of the circle around the field that the field reaches.
+        lost: share of the field that is missing on one side.
         beside: area outside the field's box that is reddish too, as a share of the field's.
         hue_spread: distance from the median hue that a tenth of the brighter half exceeds.
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
         edges: step between neighbouring pixels, from 0 to 255, that a hundredth exceeds.
         lines: share of the field that is long, thin, dark lines.
-        sharpness: how much deeper those lines are before smoothing than after; 1 if not at all.
     """
 
     colour: tuple[float, float, float]
     lost: float
-    rim: float
     beside: float
     hue_spread: float
     roughness: float
     edges: float
     lines: float
-    sharpness: float
 
 
 def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
@@ -74,17 +69,14 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     hessian = [cv2.Sobel(smooth, -1, dx, dy) for dx, dy in ((2, 0), (0, 2), (1, 1))]
     lines = _dark_lines(smooth, inside, hessian)
-    unreadable = float(np.mean((brightness < 10) | (sample[:, 1] > 250)))
     return Appearance(
         colour=(red, green, blue),
-        lost=1 - (1 - unreadable) * _symmetry(field),
-        rim=_rim(field),
+        lost=1 - _symmetry(field),
         beside=_beside(pixels, field, red, blue),
         hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
         roughness=float(np.percentile(contrast, 80)),
         edges=float(np.percentile(steps[::5, ::5][sparse].max(axis=1), 99)),
         lines=np.count_nonzero(lines) / np.count_nonzero(inside),
-        sharpness=_sharpness(detail, smooth, lines, hessian),
     )
 
 
@@ -94,14 +86,6 @@ def _shrink(pixels: np.ndarray, grid: Grid) -> np.ndarray:
     height, width = grid.shape
     double = cv2.resize(pixels[top:bottom, left:right], (2 * width, 2 * height))
     return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
-
-
-def _rim(field: Field) -> float:
-    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    directions = np.stack([np.cos(angles), np.sin(angles)], 1) / field.stretch
-    circle = field.centre + 0.47 * field.diameter * directions
-    outline = field.outline.astype(np.float32)
-    return float(np.mean([cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()]))
 
 
 def _beside(pixels: np.ndarray, field: Field, red: float, blue: float) -> float:
@@ -136,18 +120,3 @@ def _dark_lines(image: np.ndarray, inside: np.ndarray, hessian: Sequence[np.ndar
     _, regions, statistics, _ = cv2.connectedComponentsWithStats(valleys.view(np.uint8))
     extents = np.hypot(statistics[:, cv2.CC_STAT_WIDTH], statistics[:, cv2.CC_STAT_HEIGHT])
     return valleys & (extents >= _SHORTEST_LINE).take(regions)
-
-
-def _sharpness(
-    detail: np.ndarray, smooth: np.ndarray, lines: np.ndarray, hessian: Sequence[np.ndarray]
-) -> float:
-    y, x = np.nonzero(lines)
-    xx, yy, xy = (derivative[y, x] for derivative in hessian)
-    # Where a line was found, noise has helped. A step along it, noise is new and so cancels.
-    along = np.arctan2(2 * xy, xx - yy) / 2 + np.pi / 2
-    step_y, step_x = np.rint(_STEP * np.stack([np.sin(along), np.cos(along)])).astype(int)
-    before, after = (
-        (xx + yy) @ (curvature[y + step_y, x + step_x] + curvature[y - step_y, x - step_x])
-        for curvature in (cv2.Laplacian(image, -1, ksize=3) for image in (detail, smooth))
-    )
-    return float(before / after) if after > 0 else 1.0

@@ -50,6 +50,17 @@ class Field:
         return float(self.diameter / self.stretch.max())
 
     @property
+    def is_round(self) -> bool:
+        """Whether the field reaches a quarter of the circle around it, as no rectangle does."""
+        angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+        directions = np.stack([np.cos(angles), np.sin(angles)], 1) / self.stretch
+        circle, outline = (
+            self.centre + 0.47 * self.diameter * directions,
+            self.outline.astype(np.float32),
+        )
+        return sum(cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()) >= 18
+
+    @property
     def area(self) -> float:
         return float(cv2.contourArea(self.outline.astype(np.float32)))
 

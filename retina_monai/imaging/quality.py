@@ -23,7 +23,8 @@ class Detail(IntEnum):
     """The finest things that a photograph shows well enough to measure."""
 
     NONE = auto()
-    COARSE = auto()  # vessels and most lesions
+    VESSELS = auto()
+    COARSE = auto()  # most lesions too
     FINE = auto()  # microaneurysms too
 
 
@@ -72,27 +73,22 @@ def _reason_to_refuse(look: Appearance, field: Field) -> str | None:
         return "blank: the picture has no detail"
     if look.hue_spread < 0.012 and _is_grey(look):
         return "not a colour photograph: it is grey, as angiograms and red-free images are"
-    if not _is_round(look) and (_is_busy(look) or _is_blue(look) or look.lines < 0.015):
+    if not field.is_round and (_is_busy(look) or _is_blue(look) or look.lines < 0.015):
         return "does not look like a fundus photograph"
     if look.lines < 0.002:
         return "no vessels are visible: too blurred or hazy, or not a fundus photograph"
-    if look.sharpness < 1.25 and field.resolution >= SMALLEST_FIELD:
-        return "too blurred to show small vessels and lesions"
     return None
 
 
 def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
     red, green, blue = look.colour
-    if not _is_round(look):
-        yield "no round field of view: cropped, ultra-widefield or not a fundus", Detail.NONE
-    elif look.lost > 0.15 or field.area < 0.6 * math.pi * (field.diameter / 2) ** 2:
-        yield "much of the field of view is black, burnt out or cut off", Detail.NONE
+    whole = math.pi * (field.diameter / 2) ** 2
+    if look.lost > 0.15 or field.area < (0.6 if field.is_round else 0.5) * whole:
+        yield "much of the field of view is black or cut off", Detail.NONE
     elif look.beside > 0.4:
         yield "the picture seems to hold several photographs: save each alone", Detail.NONE
 
-    if max(look.colour) < 28:
-        yield "too dark to show small lesions", Detail.NONE
-    elif _is_blue(look):
+    if _is_blue(look):
         yield "the picture is blue: are its channels in the order BGR?", Detail.NONE
     elif look.hue_spread < 0.012 or green > 2 * red or (green > 0.85 * red and blue < green / 20):
         yield "false colour, as from a tinted grey image or a laser scanner", Detail.NONE
@@ -106,17 +102,9 @@ def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
             f"the field is {field.resolution:.0f} pixels across, too small to measure",
             Detail.NONE,
         )
-    elif look.sharpness < 1.45:
-        yield "blurred: small vessels and lesions may be missed", Detail.NONE
     elif field.resolution < SMALLEST_FIELD_FOR_MICROANEURYSMS:
         message = f"the field is {field.resolution:.0f} pixels across, too small for microaneurysms"
         yield message, Detail.COARSE
-    elif look.sharpness < 1.55:
-        yield "too blurred for microaneurysms", Detail.COARSE
-
-
-def _is_round(look: Appearance) -> bool:
-    return look.rim >= 0.25
 
 
 def _is_grey(look: Appearance) -> bool:

@@ -14,7 +14,7 @@ from retina_monai.findings import Decisions, Findings, Reported, confidences
 from retina_monai.geometry.units import check_pixel_size, scale_objection
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.prediction import Prediction
-from retina_monai.imaging.quality import Doubt, Status, assess, verdict
+from retina_monai.imaging.quality import Detail, Doubt, Status, assess, verdict
 from retina_monai.imaging.read import Photograph, PhotographSource, as_photograph
 from retina_monai.inference.model import Model
 from retina_monai.measurements import Landmarks, columns
@@ -26,7 +26,7 @@ class Result:
     """What was found in one photograph. Masks have its size and upright orientation.
 
     Attributes:
-        status: ``"ok"``, ``"warning"``, or ``"unsuitable"``, which has no masks or numbers.
+        status: ``"ok"``, ``"warning"``, or ``"unsuitable"``, which has only a quality score.
         message: why, or a remark such as that the fovea is outside the frame.
         measurements: by column of ``results.csv``; None where a number would mislead.
         reported: the raw findings, the decisions laid over them, and what remains.
@@ -105,9 +105,9 @@ class Segmenter:
         self.camera_artefacts = CameraArtefacts()
         if camera_artefacts is not None:
             self.camera_artefacts = CameraArtefacts.read(camera_artefacts)
-        self.models = _load_models(models, bundles, runtime)
+        self.tasks, self.models = _load_models(models, bundles, runtime)
         self.pixel_size_um = pixel_size_um
-        self.columns = columns(self.models)
+        self.columns = columns(self.tasks)
 
     def describe(self) -> dict[str, Any]:
         """The weights and settings that raw findings depend on."""
@@ -126,7 +126,7 @@ class Segmenter:
             }
             for task, model in self.models.items()
         }
-        return {"models": models, "pixel_size_um": self.pixel_size_um}
+        return {"tasks": self.tasks, "models": models, "pixel_size_um": self.pixel_size_um}
 
     def segment(self, source: PhotographSource) -> Result:
         """Segment a file, a PIL image or an RGB array. An unreadable one raises ``InputError``."""
@@ -134,7 +134,8 @@ class Segmenter:
         field = find_field(photograph.pixels)
         doubts = assess(photograph.pixels, field)
         if verdict(doubts).status == Status.UNSUITABLE:
-            return self._result(photograph, Findings(field, {}), doubts, {})
+            nothing = {name: TASKS[name].unsuitable for name in self.tasks}
+            return self._refusal(photograph, field, nothing, doubts)
         if any(model.spec.demo for model in self.models.values()):
             doubts.append(Doubt("demo weights: the findings mean nothing"))
         if self.pixel_size_um is not None:
@@ -146,8 +147,10 @@ class Segmenter:
         for name, prediction in predictions.items():
             found[name] = TASKS[name].find(prediction, found)
         for name in found:
-            found[name], raised = TASKS[name].check(found, photograph)
-            doubts += raised
+            found[name], raised = TASKS[name].check(found, photograph, field)
+            doubts += [d for d in raised if name in self.tasks or d.detail < Detail.FINE]
+        if verdict(doubts).status == Status.UNSUITABLE:
+            return self._refusal(photograph, field, found, doubts)
         disc_diameter = found.get("landmarks", Landmarks()).disc_diameter
         if objection := scale_objection(photograph.pixel_size_um, field, disc_diameter):
             doubts.append(Doubt(objection))
@@ -155,14 +158,21 @@ class Segmenter:
 
         findings = Findings(
             field,
-            found,
+            {name: found[name] for name in self.tasks},
             photograph.pixel_size_um,
             self._unreliable(doubts),
             dict(confidences(predictions["lesions"], found["lesions"]))
             if "lesions" in found
             else {},
         )
-        return self._result(photograph, findings, doubts, predictions)
+        return self._result(photograph, findings, doubts, {n: predictions[n] for n in self.tasks})
+
+    def _refusal(
+        self, photograph: Photograph, field: Field, found: dict[str, Any], doubts: Sequence[Doubt]
+    ) -> Result:
+        kept = {name: found[name] for name in self.tasks if TASKS[name].unsuitable is not None}
+        gravest = [doubt for doubt in doubts if doubt.status == Status.UNSUITABLE]
+        return self._result(photograph, Findings(field, kept), gravest, {})
 
     def _result(
         self,
@@ -172,9 +182,11 @@ class Segmenter:
         predictions: dict[str, Prediction],
     ) -> Result:
         reported = findings.decided(self._known_artefacts(findings))
+        reasons = (r for name in reported.found for r in TASKS[name].explain(reported.measurements))
+        overall = verdict([*doubts, *(Doubt(reason, status=Status.OK) for reason in reasons)])
         return Result(
-            status=verdict(doubts).status,
-            message=verdict(doubts).message,
+            status=overall.status,
+            message=overall.message,
             photograph=photograph,
             measurements={column: reported.measurements.get(column) for column in self.columns},
             reported=reported,
@@ -205,8 +217,8 @@ class Segmenter:
 
 def _load_models(
     names: str | Sequence[str] | None, bundles: str | Path | Sequence[str | Path], runtime: str
-) -> dict[str, Model]:
-    """By task, in running order: the given bundles, and shipped ones for the rest."""
+) -> tuple[list[str], dict[str, Model]]:
+    """The tasks to report, and in running order the model of those and of the guards."""
     given: dict[str, Model] = {}
     for folder in [bundles] if isinstance(bundles, str | Path) else bundles:
         model = Model(folder, runtime)
@@ -216,11 +228,17 @@ def _load_models(
     if names is None:
         names = [name for name, task in TASKS.items() if task.bundle or name in given]
     tasks = with_needs(names.split(",") if isinstance(names, str) else names)
+    guards = [
+        task for task in TASKS.values() if task.guards and (task.bundle or task.name in given)
+    ]
+    # A guard's number has a column in every table, but nobody asked for its mask.
+    reported = [t.name for t in TASKS.values() if t in tasks or (t in guards and not t.categories)]
     for name, model in given.items():
-        if model.task not in tasks:
+        if name not in reported:
             raise InputError(
                 f"'{model.folder}' finds {name}, which is not among the models asked for."
             )
     if lacking := [task.name for task in tasks if not task.bundle and task.name not in given]:
         raise InputError(f"No weights for {lacking[0]} are shipped: name a run of your own.")
-    return {task.name: given.get(task.name) or Model(str(task.bundle), runtime) for task in tasks}
+    running = (task for task in TASKS.values() if task in (*tasks, *guards))
+    return reported, {t.name: given.get(t.name) or Model(str(t.bundle), runtime) for t in running}

@@ -109,6 +109,16 @@ def draw_findings(
     return picture
 
 
+def write_caption(picture: np.ndarray, text: str) -> None:
+    """Write one line on a black band along the top, so that a bare eye is not taken for clean."""
+    font, width = cv2.FONT_HERSHEY_SIMPLEX, picture.shape[1]
+    size = min(width / 1200, 0.96 * width / cv2.getTextSize(text, font, 1, 1)[0][0])
+    picture[: round(44 * size)] = 0
+    cv2.putText(
+        picture, text, (width // 50, round(31 * size)), font, size, (255,) * 3, 1, cv2.LINE_AA
+    )
+
+
 def _shade(picture: np.ndarray, covered: np.ndarray, category: Category) -> None:
     shade = np.array(category.colour) * _SHADE_OPACITY
     shaded = cv2.transform(picture, np.column_stack([np.eye(3) * (1 - _SHADE_OPACITY), shade]))

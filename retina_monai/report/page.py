@@ -36,7 +36,7 @@ def write_page(
         "columns": ["key", *columns],
         "views": views_folder,
         "lesionNames": {kind.name: kind.title for kind in TASKS["lesions"].categories},
-        "layers": list(_layers(run["models"])),
+        "layers": list(_layers(run["tasks"])),
     }
     parts = {
         "style": _asset("page.css"),

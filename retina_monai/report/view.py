@@ -69,7 +69,7 @@ def write_view(folder: Path, reported: Reported, outlines: Outlines) -> None:
             k: _packed(findings, k, lines) for k, lines in outlines.items() if k in LESIONS
         },
         "lesions": [
-            rows.get(place_of(lesion), lesion) | {"reason": reported.decisions.set_aside.get(n)}
+            rows.get(place_of(lesion), lesion) | {"reason": reported.reasons.get(n)}
             for n, lesion in enumerate(findings.listed)
         ],
     }

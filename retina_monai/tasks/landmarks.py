@@ -1,11 +1,12 @@
 """The optic disc, the fovea and the eye's side."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from retina_monai.geometry.arcades import beside_vessels
 from retina_monai.geometry.landmarks import Landmarks, locate_landmarks
 from retina_monai.geometry.units import Row
 from retina_monai.imaging.field import Field, fill_outline
@@ -17,6 +18,8 @@ from retina_monai.tasks.eye import Eye
 from retina_monai.tasks.task import Category, Task
 
 LANDMARKS = ("disc", "disc_centre", "fovea")
+#: As shares of the field's diameter, from a field of about 75 degrees to one of 25.
+DISC_SIZES, LEAST_FOVEA_DISTANCE = (0.08, 0.28), 0.21
 
 
 class DiscAndFovea(Task):
@@ -26,6 +29,7 @@ class DiscAndFovea(Task):
     classes = LANDMARKS
     categories = (Category("disc", "optic disc", (255, 255, 255), "hidden", Detail.NONE),)
     bundle = "landmarks"
+    guards = True
     scores = ("masks", "centres")
     columns = (
         *(
@@ -41,9 +45,12 @@ class DiscAndFovea(Task):
         return locate_landmarks(prediction).within(prediction.grid.field)
 
     def check(
-        self, found: Mapping[str, Any], photograph: Photograph
+        self, found: Mapping[str, Any], photograph: Photograph, field: Field
     ) -> tuple[Landmarks, list[Doubt]]:
-        landmarks, doubts = found[self.name], []
+        landmarks: Landmarks = found[self.name]
+        if landmarks.disc and "vessels" in found:
+            landmarks = beside_vessels(landmarks, found["vessels"], field)
+        doubts = list(_doubts_of_scale(landmarks, field))
         if photograph.laterality:
             if landmarks.side not in (None, photograph.laterality):
                 doubts.append(Doubt("the file names the other eye than the picture shows"))
@@ -69,3 +76,24 @@ class DiscAndFovea(Task):
         row["disc_x"], row["disc_y"] = found.disc or (None, None)
         row["fovea_x"], row["fovea_y"] = found.fovea or (None, None)
         return row, []
+
+
+def _doubts_of_scale(landmarks: Landmarks, field: Field) -> Iterator[Doubt]:
+    """The networks know the retina at one scale, which only the disc and the fovea can confirm."""
+    disc, fovea = landmarks.disc, landmarks.fovea
+    size = (landmarks.disc_diameter or np.nan) / field.diameter
+    distance = np.nan
+    if disc and fovea:
+        distance = np.hypot(*np.subtract(disc, fovea) * field.stretch) / field.diameter
+    # A small disc or a misplaced fovea does not make a wide field if the other says otherwise.
+    hints = np.array([size / DISC_SIZES[0], distance / LEAST_FOVEA_DISTANCE])
+    if hints[hints > 0].prod() < 1:
+        yield Doubt(
+            "a wide field, at whose scale vessels and lesions are not measured", Detail.NONE
+        )
+    elif size > DISC_SIZES[1]:
+        yield Doubt("a close-up, at whose scale vessels and lesions are not measured", Detail.NONE)
+    elif not (disc or fovea) or (not field.is_round and np.isnan(hints).all()):
+        yield Doubt("nothing shows the scale of this view of the retina", Detail.NONE)
+    elif not disc:
+        yield Doubt("the scale cannot be checked without the optic disc")

@@ -100,10 +100,11 @@ class _Survey:
         found = eye.landmarks
         self.units, self.tree = eye.units, eye.tree
         self.fovea, self.macula = found.fovea, None
+        self.stretch = tuple(eye.field.stretch.tolist())
         if found.fovea and found.disc_diameter:
             # Nasal is towards the disc, even if a file names the other eye.
             side = side_of(found.disc, found.fovea) or found.side
-            self.macula = MacularGrid(found.fovea, found.disc_diameter, side)
+            self.macula = MacularGrid(found.fovea, found.disc_diameter, side, self.stretch)
         self.photographed = self.macula.photographed(eye.grid) if self.macula else set()
 
     def totals(self, kind: str, lesions: Components) -> Row:
@@ -151,8 +152,10 @@ class _Survey:
     def _fovea_distances(self, lesions: Components) -> np.ndarray | None:
         if self.fovea is None:
             return None
-        x, y = self.fovea
-        return np.sqrt(lesions.least((lesions.xs - x) ** 2 + (lesions.ys - y) ** 2))
+        (x, y), (across, down) = self.fovea, self.stretch
+        return np.sqrt(
+            lesions.least(((lesions.xs - x) * across) ** 2 + ((lesions.ys - y) * down) ** 2)
+        )
 
     def _vessel_distances(self, lesions: Components) -> np.ndarray | None:
         distances = self.tree.distances(lesions.xs, lesions.ys) if self.tree else None

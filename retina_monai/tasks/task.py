@@ -1,6 +1,6 @@
 """What every task says about itself."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -53,6 +53,8 @@ class Task:
         bundle: the shipped model. A task without one runs only when it is given weights.
         partial: whether an eye may lack classes, and so a model may know only some of them.
         needs: the tasks whose findings :meth:`find` uses.
+        guards: whether it runs with every other task, since its doubts protect their numbers.
+        unsuitable: the finding in a picture that no network is shown, if there is one.
         margin: pixels of surround that the network must see where the frame cuts the field.
         columns: what :meth:`measure` gives.
         scores: the groups of scores that an evaluation reports.
@@ -65,6 +67,8 @@ class Task:
     bundle: str | None = None
     partial: bool = False
     needs: tuple[str, ...] = ()
+    guards: bool = False
+    unsuitable: Any = None
     margin: int = 0
     columns: tuple[Column, ...] = ()
     scores: tuple[str, ...] = ("ranking", "masks")
@@ -74,13 +78,19 @@ class Task:
         """The finding in one photograph, given those of the earlier tasks by name."""
         return self.label_map(prediction)
 
-    def check(self, found: Mapping[str, Any], photograph: Photograph) -> tuple[Any, list[Doubt]]:
+    def check(
+        self, found: Mapping[str, Any], photograph: Photograph, field: Field
+    ) -> tuple[Any, list[Doubt]]:
         """The finding as it stands beside all others and the file's own data, and any doubts."""
         return found[self.name], []
 
     def measure(self, eye: Eye) -> tuple[Row, list[Row]]:
         """Values of ``columns`` for ``eye.found[self.name]``, and any rows for ``lesions.csv``."""
         return {}, []
+
+    def explain(self, row: Row) -> Iterable[str]:
+        """The reasons for those of its blanks in ``row`` that no doubt accounts for."""
+        return ()
 
     def mask(self, finding: Any, field: Field) -> np.ndarray | None:
         """A finding's label map, if it has one."""

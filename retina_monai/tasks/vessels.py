@@ -7,6 +7,7 @@ import numpy as np
 
 from retina_monai.geometry.units import Row
 from retina_monai.imaging.prediction import Prediction
+from retina_monai.imaging.quality import Detail
 from retina_monai.tasks.columns import Column, scaled
 from retina_monai.tasks.eye import Eye
 from retina_monai.tasks.task import Category, Task
@@ -17,7 +18,7 @@ VESSELS = "vessels"
 class Vessels(Task):
     name = VESSELS
     classes = (VESSELS,)
-    categories = (Category(VESSELS, "vessels", (0, 105, 100), "shade"),)
+    categories = (Category(VESSELS, "vessels", (0, 105, 100), "shade", Detail.VESSELS),)
     bundle = "subpixel_unet"
     margin = 8  # A straight edge without surround would be taken for a vessel.
     scores = ("ranking", "vessel_masks", "agreement")

@@ -61,7 +61,11 @@ class StandIn:
             "runtime": "none",
             "thresholds": {},
         }
-        return {"models": dict.fromkeys(self.tasks, model), "pixel_size_um": self.pixel_size_um}
+        return {
+            "tasks": list(self.tasks),
+            "models": dict.fromkeys(self.tasks, model),
+            "pixel_size_um": self.pixel_size_um,
+        }
 
     def before(self, path):
         """For tests to watch or upset."""

@@ -4,7 +4,7 @@ const ROW_HEIGHT = 68;
 const SPARE_ROWS = 6;
 const MOST_PRINTED_ROWS = 500;
 const HEADLINE = ["lesion_burden", ...KINDS.map((kind) => `${kind}_count`), "vessel_density_percent"]
-  .filter((column) => has(column) && (column !== "lesion_burden" || "lesions" in REPORT.run.models));
+  .filter((column) => has(column) && (column !== "lesion_burden" || REPORT.run.tasks.includes("lesions")));
 
 class Overview {
   /** The rows that pass the filters, in the order shown. */

@@ -20,7 +20,7 @@ class Viewer {
 
   constructor() {
     byId("layers").append(...LAYERS.map((layer) => this.#layerSwitch(layer)));
-    byId("lesion-steps").hidden = !("lesions" in REPORT.run.models);
+    byId("lesion-steps").hidden = !REPORT.run.tasks.includes("lesions");
     byId("opacity").oninput = () => this.#stage.redraw();
     byId("previous").onclick = () => this.#step(-1);
     byId("next").onclick = () => this.#step(1);
