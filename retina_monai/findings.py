@@ -37,12 +37,14 @@ class Decisions:
         kinds: the new kind of each lesion that was taken for another.
         added: missed lesions, as circles: kind, x, y and radius.
         landmarks: new values for ``disc``, ``disc_diameter`` and ``fovea``.
+        kept: lesions that a person vouches for, even in a photograph too poor to count them.
     """
 
     set_aside: Mapping[int, str] = field(default_factory=dict)
     kinds: Mapping[int, str] = field(default_factory=dict)
     added: Sequence[tuple[str, int, int, int]] = ()
     landmarks: Mapping[str, Any] = field(default_factory=dict)
+    kept: Collection[int] = ()
 
     @classmethod
     def of_artefacts(cls, numbers: Iterable[int]) -> Self:
@@ -102,13 +104,21 @@ class Findings(Found):
             return np.full(len(xs), -1)
         held, wanted = regions.ys * width + regions.xs, ys.astype(np.intp) * width + xs
         places = np.searchsorted(held, wanted).clip(max=len(held) - 1)
-        return np.where(held[places] == wanted, self._first(kind) + regions.ids[places], -1)
+        return np.where(
+            (held[places] == wanted) & (xs < width), self._first(kind) + regions.ids[places], -1
+        )
+
+    def reasons(self, decisions: Decisions) -> dict[int, str]:
+        """Why each lesion is left out that is, by its number."""
+        doubtful = (n for n, lesion in enumerate(self.listed) if lesion["kind"] in self.unreliable)
+        return {n: UNRELIABLE for n in doubtful if n not in decisions.kept} | dict(
+            decisions.set_aside
+        )
 
     def decided(self, decisions: Decisions) -> Reported:
         """Lay ``decisions`` over these findings, and measure what remains."""
         kinds = [decisions.kinds.get(n, lesion["kind"]) for n, lesion in enumerate(self.listed)]
-        reasons = {n: UNRELIABLE for n, kind in enumerate(kinds) if kind in self.unreliable}
-        reasons |= decisions.set_aside
+        reasons = self.reasons(decisions)
         changed = {
             "lesions": self._lesions_after(decisions, kinds, reasons),
             "landmarks": self._landmarks_after(decisions),
@@ -120,7 +130,7 @@ class Findings(Found):
         for row in table:  # A lesion that a person changed or added has none.
             row["confidence"] = (self.confidences or {}).get(place_of(row))
         set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(reasons.items())]
-        return Reported(self.field, found, self, decisions, reasons, measurements, table, set_aside)
+        return Reported(self.field, found, self, decisions, measurements, table, set_aside)
 
     def _first(self, kind: str) -> int:
         return sum(self.regions[earlier].count for earlier in LESIONS[: LESIONS.index(kind)])
@@ -150,14 +160,10 @@ class Findings(Found):
 
 @dataclass(frozen=True, eq=False)
 class Reported(Found):
-    """``findings`` after ``decisions``.
-
-    ``reasons`` says by number why lesions were left out, and ``set_aside`` lists them.
-    """
+    """``findings`` after ``decisions``. ``set_aside`` has a row of `SET_ASIDE_COLUMNS` each."""
 
     findings: Findings
     decisions: Decisions
-    reasons: dict[int, str]
     measurements: dict[str, Any]
     lesion_table: list[dict[str, Any]]
     set_aside: list[dict[str, Any]]

@@ -13,11 +13,12 @@ PACKAGE = Path(retina_monai.__file__).parent
 #: A part may import from earlier rows only.
 LAYERS = [
     ["errors", "atomic", "ranks"],
-    ["allocator", "imaging"],
+    ["allocator", "imaging", "tables"],
     ["geometry"],
     ["tasks"],
     ["model_spec", "shipped", "networks", "datasets", "measurements"],
     ["artefacts", "findings"],
+    ["review"],
     ["transforms", "report", "inference"],
     ["batch"],
     ["evaluation"],

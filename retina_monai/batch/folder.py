@@ -23,6 +23,7 @@ from retina_monai.batch import layout
 from retina_monai.batch.inputs import Input
 from retina_monai.batch.record import Record, digest_of
 from retina_monai.errors import InputError
+from retina_monai.review.file import ReviewFile
 
 
 class OutputFolder:
@@ -40,6 +41,7 @@ class OutputFolder:
             self.earlier = path / time.strftime(layout.EARLIER)
         self._state = path / layout.STATE
         self._staging = self._state / "staging"
+        self.review = ReviewFile(path / layout.REVIEW, self._state / "review.lock")
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -58,7 +60,7 @@ class OutputFolder:
                 "Wait for it, or choose another output folder."
             ) from None
         with lock:
-            self._check_summaries()
+            self.check_summaries()
             shutil.rmtree(self._staging, ignore_errors=True)  # what a killed run left
             yield
 
@@ -75,7 +77,7 @@ class OutputFolder:
         sources, searched = dict(photographs), set(roots)
         dropped = {
             name: Path(source)
-            for name, source in self._load("inputs").items()
+            for name, source in self.load("inputs").items()
             if sources.get(name) != source and not self._has_moved(name, sources.get(name))
         }
         if dropped:
@@ -84,7 +86,7 @@ class OutputFolder:
             if not searched.isdisjoint([source, *source.parents]) and (old := self.record(name)):
                 self._remove(old.files, keep=True)
                 self._record_path(name).unlink()
-        self._save("inputs", sources)
+        self.save("inputs", sources)
 
     def record(self, name: str) -> Record | None:
         return Record.read(self._record_path(name))
@@ -133,19 +135,26 @@ class OutputFolder:
         record = replace(record, files=old.files | files, unrevised=old.first_digests())
         self._move_in(record, files, staged)
 
+    def accept(self, record: Record, name: str) -> Record:
+        """Take one of a record's files as it now is, since a copy of it has been kept."""
+        files = record.files | {name: self._digest(name)}
+        record = replace(record, files=files, unrevised=record.first_digests())
+        record.write(self._record_path(record.name))
+        return record
+
     def publish(self, staged: Path) -> None:
         """Replace the tables and the report with those in ``staged``."""
-        self._check_summaries()  # again, since the run may have taken hours
+        self.check_summaries()  # again, since the run may have taken hours
         for name in layout.SUMMARIES:  # Any that are still here list nothing that the new lack.
             (self.path / name).unlink(missing_ok=True)
-        self._save("summaries", _digests_under(staged))
+        self.save("summaries", _digests_under(staged))
         for name in layout.SUMMARIES:
             _move(staged / name, self.path / name)
 
     def _move_in(self, record: Record, files: Collection[str], staged: Path) -> None:
         path = self._record_path(record.name)
         for name in files:
-            self._set_aside(name)
+            self.set_aside(name)
         record.write(staged / path.name)
         _move(staged / path.name, path)
         for name in files:
@@ -157,8 +166,8 @@ class OutputFolder:
             return False
         return digest_of(Path(new_source)) == record.photograph
 
-    def _check_summaries(self) -> None:
-        written = self._load("summaries")
+    def check_summaries(self) -> None:
+        written = self.load("summaries")
         for name in layout.SUMMARIES:
             self._refuse_unless_ours(name, list(written.values()))
 
@@ -170,21 +179,22 @@ class OutputFolder:
             )
 
     def _withdraw_summaries(self) -> None:
-        for name, digest in self._load("summaries").items():
+        for name, digest in self.load("summaries").items():
             if self._digest(name) == digest:
-                self._set_aside(name)
+                self.set_aside(name)
 
     def _remove(self, files: Mapping[str, str | None], keep: bool) -> None:
         for name, digest in files.items():
             if keep or self._digest(name) != digest:  # It may have been corrected by hand.
-                self._set_aside(name)
+                self.set_aside(name)
             else:
                 (self.path / name).unlink(missing_ok=True)
         for folder in {(self.path / name).parent for name in files}:
             with suppress(OSError):  # not empty
                 folder.rmdir()
 
-    def _set_aside(self, name: str) -> None:
+    def set_aside(self, name: str) -> None:
+        """Move a file or folder to `earlier`, if it exists."""
         if (self.path / name).exists():
             with suppress(FileNotFoundError):  # Another thread or rank moved a table first.
                 _move(self.path / name, self.earlier / name)
@@ -195,13 +205,14 @@ class OutputFolder:
     def _record_path(self, name: str) -> Path:
         return self._state / "records" / f"{layout.key_of(name)}.json"
 
-    def _load(self, note: str) -> dict[str, Any]:
+    def load(self, note: str) -> dict[str, Any]:
+        """What `save` stored under a name, or nothing."""
         try:
             return dict(json.loads((self._state / f"{note}.json").read_bytes()))
         except FileNotFoundError, ValueError:
             return {}
 
-    def _save(self, note: str, content: dict[str, Any]) -> None:
+    def save(self, note: str, content: dict[str, Any]) -> None:
         write_bytes(self._state / f"{note}.json", json.dumps(content).encode())
 
 

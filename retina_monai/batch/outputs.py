@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from retina_monai.batch import layout
-from retina_monai.findings import Reported
+from retina_monai.batch.record import Record
+from retina_monai.findings import Decisions, Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
@@ -27,26 +28,31 @@ class OutputOptions:
     format: str = "png"
 
 
-def write_outputs(root: Path, name: str, result: Result, options: OutputOptions) -> None:
-    """Write the masks, the overlay and the viewer's files of photograph ``name`` under ``root``."""
-    pixels = result.photograph.pixels
+def write_outputs(root: Path, record: Record, result: Result, options: OutputOptions) -> None:
+    """Write the masks, the overlay and the viewer's files of a photograph under ``root``."""
+    name, pixels = record.name, result.photograph.pixels
     view.write_photograph(root / layout.viewer_of(name), pixels, result.field)
     if options.probabilities:
         for kind, probability in result.probabilities():
             write.write_probability(root / layout.IMAGES / name / f"{kind}_prob.png", probability)
     small = overlay.shrink(pixels, overlay.OVERLAY_SIDE)
-    write_reported(root, name, result.reported, result.status, small, options)
+    write_reported(root, record, result.reported, result.reported.decisions, small, options)
 
 
 def write_reported(
     root: Path,
-    name: str,
+    record: Record,
     reported: Reported,
-    status: str,
+    unreviewed: Decisions,
     picture: np.ndarray,
     options: OutputOptions,
 ) -> None:
-    """Write the files that decisions change. ``picture`` is the photograph at an overlay's size."""
+    """Write the files that decisions change.
+
+    ``unreviewed`` are the decisions without a person's, and ``picture`` is the photograph at an
+    overlay's size.
+    """
+    name, status = record.name, record.row["status"]
     images, viewer = root / layout.IMAGES / name, root / layout.viewer_of(name)
     findings = reported.findings
     for task in (TASKS[task] for task in reported.masks):
@@ -54,7 +60,7 @@ def write_reported(
         MASK_WRITERS[options.format](root, name, task, reported)
 
     outlines = overlay.trace(findings.masks)
-    view.write_view(viewer, reported, outlines)
+    view.write_view(viewer, reported, unreviewed, outlines, record.stamp)
     if reported.lesions is not findings.lesions:
         outlines = overlay.trace(reported.masks)
     shape = findings.field.shape

@@ -23,6 +23,7 @@ class Record:
         files: the digest of each file written for it, by path under the output folder.
         findings: the notes of `save_findings`; empty for a failure, and in records of 0.4.0.
         artefacts: the numbers of the lesions that are taken for the camera's.
+        decided: the digest of the review and the edited masks that its outputs reflect.
         set_aside: its rows in ``set_aside.csv``.
         unrevised: the digests of its files and rows as they were first written, if revised since.
     """
@@ -35,12 +36,25 @@ class Record:
     files: dict[str, str | None] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
     artefacts: list[int] = field(default_factory=list)
+    decided: str = ""
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     unrevised: dict[str, str | None] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return str(self.row["file"])
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Short digests of the photograph, and of the lesions that were found in it."""
+        spots = hashlib.sha256(self.findings.get("spots", "").encode()).hexdigest()
+        return (self.photograph or "")[:16], spots[:16]
+
+    @property
+    def stamp(self) -> str:
+        """Differs whenever a page that was open before would show something else."""
+        shown = [self.identity, self.recipe, self.artefacts, self.decided.partition("/")[0]]
+        return hashlib.sha256(_as_json(shown).encode()).hexdigest()[:10]
 
     @classmethod
     def read(cls, path: Path) -> Record | None:

@@ -15,15 +15,16 @@ import numpy as np
 from retina_monai import __version__
 from retina_monai.artefacts import CameraArtefacts
 from retina_monai.atomic import write_bytes
-from retina_monai.batch import layout
+from retina_monai.batch import columns, layout
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Inputs
 from retina_monai.batch.outputs import OutputOptions
-from retina_monai.findings import SET_ASIDE_COLUMNS
+from retina_monai.batch.participants import Participants
+from retina_monai.batch.record import Record
 from retina_monai.imaging.quality import Status
 from retina_monai.report.page import write_page
-from retina_monai.report.table import write_table
-from retina_monai.tasks.lesions import LESION_COLUMNS
+from retina_monai.tables import write_table
+from retina_monai.tasks.columns import Column
 
 
 def without_folders(description: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,23 +58,51 @@ def describe_run(
 def write_summaries(
     folder: OutputFolder,
     names: Sequence[str],
-    measurements: Sequence[str],
     run: Mapping[str, Any],
     camera: CameraArtefacts,
+    participants: Participants | None,
 ) -> None:
     """Write them all from the photographs' records, holding one record at a time."""
     records = partial(folder.records, names)
-    columns = ["file", "status", "message", *measurements]
-    if "lesions" in run["tasks"]:
-        columns.append("set_aside_count")
-    lesions = ({"file": r.name, **lesion} for r in records() for lesion in r.lesions)
-    set_aside = ({"file": r.name, **lesion} for r in records() for lesion in r.set_aside)
-    rows_by_key = ((layout.key_of(r.name), r.row) for r in records())
+    results = columns.of_results(run["tasks"])
+    joined = participants or Participants([], {}, [])
+    theirs = [Column(name, "", "From the table of participants") for name in joined.columns]
+    tables = {
+        layout.RESULTS: ([*results, *theirs], (r.row | joined.of(r.name) for r in records())),
+        layout.LESION_TABLE: (
+            columns.LESIONS,
+            ({"file": r.name, **each} for r in records() for each in r.lesions),
+        ),
+        layout.SET_ASIDE_TABLE: (
+            columns.SET_ASIDE,
+            ({"file": r.name, **each} for r in records() for each in r.set_aside),
+        ),
+    }
+    meanings = (
+        {"table": name, "column": c.name, **vars(c)} for name in tables for c in tables[name][0]
+    )
+    review = folder.review.read()
     with folder.staging() as staged:
-        write_table(staged / layout.RESULTS, columns, (record.row for record in records()))
-        write_table(staged / layout.LESION_TABLE, ["file", *LESION_COLUMNS], lesions)
-        write_table(staged / layout.SET_ASIDE_TABLE, ["file", *SET_ASIDE_COLUMNS], set_aside)
+        for name, (described, rows) in tables.items():
+            write_table(
+                staged / name, [c.name for c in described], columns.rounded(described, rows)
+            )
+        write_table(staged / layout.COLUMNS, ["table", "column", "unit", "definition"], meanings)
         camera.write(staged / layout.CAMERA)
         write_bytes(staged / layout.RUN, f"{json.dumps(run, indent=2)}\n".encode())
-        write_page(staged / layout.REPORT, run, columns, rows_by_key, layout.REPORT_FILES)
+        entries = {name: vars(review[name]) for name in names if name in review}
+        write_page(
+            staged / layout.REPORT,
+            run,
+            results,
+            map(_page_row, records()),
+            entries,
+            layout.REPORT_FILES,
+        )
         folder.publish(staged)
+
+
+def _page_row(record: Record) -> dict[str, Any]:
+    photograph, findings = record.identity
+    known = {"key": layout.key_of(record.name), "photograph": photograph, "findings": findings}
+    return record.row | known | {"stamp": record.stamp}

@@ -4,11 +4,13 @@ import errno
 import hashlib
 import json
 import logging
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retina_monai import __version__
+from retina_monai.batch.edited_masks import adopt_edits
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.inputs import Input, as_text
 from retina_monai.batch.outputs import OutputOptions, write_outputs
@@ -47,6 +49,11 @@ class Worker:
         # Taken first: if the file changes while it is being read, the next run will notice.
         digest = digest_of(Path(photograph.source))
         record = self._folder.record(photograph.name)
+        if record is not None and not self._folder.is_intact(record):
+            with suppress(InputError):  # What is no mask goes to `earlier`, like any stray file.
+                record = adopt_edits(self._folder, record)
+            if not self._folder.is_intact(record):
+                record = None
         if record is not None and self._is_current(record, digest):
             return Outcome(photograph.name, record.row["status"], record.row["message"], True)
 
@@ -68,7 +75,6 @@ class Worker:
             (record.photograph, record.recipe) == (digest, self._recipe)
             and record.row["status"] != Status.FAILED  # The cause may have passed.
             and bool(record.findings)
-            and self._folder.is_intact(record)
         )
 
     def _segment(self, record: Record) -> Record:
@@ -77,12 +83,13 @@ class Worker:
             raise InputError(f"Cannot be read: {_why_unreadable(source)}.")
         result = self._segmenter.segment(source)
         row = {**record.row, "status": result.status, "message": result.message}
+        row |= {"corrected": 0, "reviewed": 0}
         reported, pixels = result.reported, result.photograph.pixels
         record = replace(record, row=row, artefacts=sorted(reported.decisions.set_aside))
         with self._folder.staging() as staged:
             notes = save_findings(staged, record.name, reported.findings, pixels)
             record = replace(record.reporting(reported), findings=notes)
-            write_outputs(staged, record.name, result, self._options)
+            write_outputs(staged, record, result, self._options)
             self._folder.install(record, staged)
         return record
 

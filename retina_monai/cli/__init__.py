@@ -8,11 +8,23 @@ import sys
 from collections.abc import Sequence
 
 from retina_monai import __version__
-from retina_monai.cli import demo, evaluate, explain, export, figure, label, segment, study
+from retina_monai.cli import (
+    demo,
+    evaluate,
+    explain,
+    export,
+    figure,
+    label,
+    measure,
+    review,
+    segment,
+    share,
+    study,
+)
 from retina_monai.cli.arguments import Exit
 from retina_monai.errors import InputError, printable
 
-COMMANDS = (segment, demo, evaluate, export, label, explain, study, figure)
+COMMANDS = (segment, review, measure, share, demo, evaluate, export, label, explain, study, figure)
 
 _DESCRIPTION = """\
 Find vessels, diabetic retinopathy lesions, the optic disc and the fovea in

@@ -22,3 +22,12 @@ def folder(text: str) -> Path:
 def words(text: str) -> list[str]:
     """The different words between commas or spaces."""
     return list(dict.fromkeys(text.replace(",", " ").split()))
+
+
+def add_participants(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--participants",
+        type=Path,
+        metavar="FILE",
+        help="a CSV table with a column 'file'; its other columns are joined to results.csv",
+    )

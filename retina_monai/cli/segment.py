@@ -9,7 +9,7 @@ import argparse
 from contextlib import suppress
 from functools import partial
 
-from retina_monai.cli.arguments import Exit, folder, words
+from retina_monai.cli.arguments import Exit, add_participants, folder, words
 from retina_monai.shipped import SHIPPED
 from retina_monai.tasks import TASKS
 
@@ -22,6 +22,7 @@ written under OUT:
   results.csv    a row per photograph: status (ok, warning, unsuitable or
                  failed), message and measurements; blank is not zero
   lesions.csv    a row per lesion
+  columns.csv    the unit and definition of every column
   set_aside.csv  detections left out of masks and counts, with the reason:
                  dust and reflexes recur at one place in different eyes
   camera_artefacts.json
@@ -31,6 +32,9 @@ written under OUT:
     vessels.png  0 or not 0, at the photograph's size
     lesions.png  0 none, 1 hard exudate, 2 haemorrhage, 3 microaneurysm,
                  4 soft exudate
+    arteries_veins.png
+                 0 none, 1 artery, 2 vein, 3 crossing
+    disc.png     0 or not 0
     overlay.jpg  the findings, drawn on the photograph
 
 exit codes:
@@ -66,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--probabilities",
         action="store_true",
-        help="also write {vessels,ex,he,ma,se}_prob.png, 16-bit, where 65535 is 1",
+        help="also write <class>_prob.png, 16-bit, where 65535 is 1",
     )
     parser.add_argument(
         "--bundle",
@@ -90,6 +94,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="micrometres of retina per pixel, for measurements in micrometres "
         "(default: what a DICOM file says, otherwise none)",
     )
+    add_participants(parser)
     artefacts = parser.add_mutually_exclusive_group()
     artefacts.add_argument(
         "--camera-artefacts",
@@ -122,6 +127,7 @@ def run(options: argparse.Namespace) -> Exit:
         ),
         OutputOptions(options.probabilities, options.format),
         options.keep_artefacts,
+        options.participants,
     )
     if summary is None:  # Under torchrun, rank 0 speaks for all.
         return Exit.DONE

@@ -15,6 +15,7 @@ from retina_monai.datasets.hrf import read_hrf, read_hrf_av
 from retina_monai.datasets.idrid import read_idrid
 from retina_monai.datasets.plain import read_plain
 from retina_monai.datasets.record import Record
+from retina_monai.datasets.reviewed import read_reviewed
 from retina_monai.datasets.rfmid import read_rfmid
 from retina_monai.datasets.stare import read_stare
 from retina_monai.errors import InputError
@@ -24,7 +25,7 @@ from retina_monai.tasks.vessels import VESSELS
 # Each returns no records for a folder that is not in its layout.
 _READERS = (
     *(read_idrid, read_ddr, read_drive, read_stare, read_chase, read_hrf, read_fives),
-    *(read_hrf_av, read_plain, read_graded, read_rfmid, read_deepdrid),
+    *(read_reviewed, read_hrf_av, read_plain, read_graded, read_rfmid, read_deepdrid),
 )
 # Archives unpack into a folder of their own, and IDRiD's and DDR's have another inside.
 _WRAPPERS = 2

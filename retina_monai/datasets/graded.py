@@ -1,6 +1,5 @@
 """Photographs with a grade and landmarks in ``labels.csv``, such as IDRiD's parts B and C."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from retina_monai.datasets.record import Record
 from retina_monai.datasets.source import own_source
 from retina_monai.datasets.splits import SPLIT_NAMES, with_validation
 from retina_monai.errors import InputError
+from retina_monai.tables import read_table
 from retina_monai.tasks.lesions import LESIONS
 
 _COLUMNS = ("image", "dr_grade", "dme_risk", "disc_x", "disc_y", "fovea_x", "fovea_y", "split")
@@ -33,38 +33,12 @@ def read_graded(folder: Path) -> list[Record]:
     return with_validation(list(records.values()))
 
 
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Line numbers and cells by column, from the header down, as spreadsheets save them."""
-    try:
-        lines = table.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise InputError(f"'{table}' is not UTF-8 text: save it as 'CSV UTF-8'.") from None
-    start, delimiter, header = _header(table, lines)
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    for raw in reader:
-        line, cells = start + 1 + reader.line_num, [cell.strip() for cell in raw]
-        if not any(cells):
-            continue
-        if len(cells) < len(header) or any(cells[len(header) :]):
-            raise InputError(f"Line {line} of '{table}' has {len(cells)} cells, not {len(header)}.")
-        yield line, dict(zip(header, cells, strict=False))
-
-
-def _header(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines):
-        delimiter = max(",;\t|", key=line.count)
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        header = [cell.strip().lower().replace(" ", "_") for cell in cells]
-        if "image" in header:
-            # All are asked for, since a misspelt "split" would put test photographs into training.
-            if wrong := [column for column in _COLUMNS if header.count(column) != 1]:
-                raise InputError(
-                    f"'{table}' needs one column '{wrong[0]}'; its cells may be blank."
-                )
-            while not header[-1]:
-                header.pop()
-            return index, delimiter, header
-    raise InputError(f"'{table}' has no header with the columns {', '.join(_COLUMNS)}.")
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    table = read_table(path, ["image"])
+    # All are asked for, since a misspelt "split" would put test photographs into training.
+    if wrong := [column for column in _COLUMNS if table.names.count(column) != 1]:
+        raise InputError(f"'{path}' needs one column '{wrong[0]}'; its cells may be blank.")
+    return ((line, dict(zip(table.names, cells, strict=True))) for line, cells in table.rows)
 
 
 def _record(folder: Path, source: str, row: dict[str, str]) -> Record:

@@ -21,5 +21,5 @@ class Gradability(Section[Figures]):
 
     def tables(self, observations: Sequence[Figures]) -> dict[str, Table]:
         pairs = [(seen["quality"], seen["gradable"]) for seen in observations]
-        scores = {"photographs": len(pairs), "auc_roc": estimate(pairs, ranking_area)}
-        return {"gradable": {"quality": scores}}
+        area = estimate(pairs, ranking_area)
+        return {"gradable": {"quality": {"photographs": len(pairs), "auc_roc": area}}}

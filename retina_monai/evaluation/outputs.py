@@ -13,7 +13,7 @@ from retina_monai.evaluation.curves import plot_curves
 from retina_monai.evaluation.scoring import Scores
 from retina_monai.evaluation.tables import table_as_json
 from retina_monai.inference.model import Model
-from retina_monai.report.table import write_table
+from retina_monai.tables import write_table
 
 DEFAULT_PARENT = Path("runs/evaluation")
 SCORES = "scores.json"

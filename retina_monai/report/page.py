@@ -1,7 +1,6 @@
 """``report.html``: one file with its style, scripts and table inside."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -10,16 +9,35 @@ from typing import Any
 
 from retina_monai.atomic import atomic
 from retina_monai.report.view import is_shaded
+from retina_monai.review.file import FORMAT
 from retina_monai.tasks import TASKS
+from retina_monai.tasks.columns import Column
+from retina_monai.tasks.lesions import FULL_POINT_DIAMETER
 
-_SCRIPTS = ("data.js", "overview.js", "painter.js", "stage.js", "viewer.js", "main.js")
+#: In the order in which they need each other.
+_SCRIPTS = (
+    "data",
+    "address",
+    "review",
+    "filter",
+    "overview",
+    "painter",
+    "stage",
+    "corrections",
+    "panels",
+    "viewer",
+    "main",
+)
+#: What the page knows of a photograph besides its columns.
+HIDDEN = ("key", "photograph", "findings", "stamp")
 
 
 def write_page(
     path: Path,
     run: Mapping[str, Any],
-    columns: Sequence[str],
-    rows: Iterable[tuple[str, Mapping[str, Any]]],
+    columns: Sequence[Column],
+    rows: Iterable[Mapping[str, Any]],
+    review: Mapping[str, Any],
     views_folder: str,
 ) -> None:
     """Write the report, one row at a time.
@@ -28,19 +46,31 @@ def write_page(
         path: where to write it.
         run: the content of ``run.json``.
         columns: the columns of ``results.csv``.
-        rows: each photograph's key and its row. `write_view` wrote to ``views_folder/<key>``.
+        rows: those of ``results.csv``, with `HIDDEN`. `write_view` wrote to ``views_folder/<key>``.
+        review: the entries of ``review.json`` that the rows reflect.
         views_folder: relative to the page.
     """
     header = {
         "run": dict(run),
-        "columns": ["key", *columns],
+        "columns": [*HIDDEN, *(column.name for column in columns)],
+        "meanings": {
+            c.name: {"definition": c.definition, "countedBy": c.counted_by} for c in columns
+        },
+        "topics": {
+            name: [c.name for c in task.columns if c in columns] for name, task in TASKS.items()
+        },
+        "notRun": [
+            name for name, task in TASKS.items() if task.bundle and name not in run["tasks"]
+        ],
+        "fullPoint": FULL_POINT_DIAMETER,
+        "review": {"format": FORMAT, "photographs": review},
         "views": views_folder,
         "lesionNames": {kind.name: kind.title for kind in TASKS["lesions"].categories},
         "layers": list(_layers(run["tasks"])),
     }
     parts = {
         "style": _asset("page.css"),
-        "script": "\n".join(map(_asset, _SCRIPTS)),
+        "script": "\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
         "header": _script_safe_json(header),
     }
     before, after = (
@@ -48,8 +78,11 @@ def write_page(
     )
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as page:
         page.write(before)
-        for index, (key, row) in enumerate(rows):
-            values = [key, *(_shortened(row.get(column)) for column in columns)]
+        for index, row in enumerate(rows):
+            values = [
+                *(row[name] for name in HIDDEN),
+                *(c.rounded(row.get(c.name)) for c in columns),
+            ]
             page.write((",\n" if index else "") + _script_safe_json(values))
         page.write(after)
 
@@ -77,9 +110,3 @@ def _asset(name: str) -> str:
 def _script_safe_json(value: object) -> str:
     """JSON that cannot end its script element, whatever a file is called."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
-
-
-def _shortened(value: object) -> object:
-    if not isinstance(value, float):
-        return value
-    return float(f"{value:.7g}") if math.isfinite(value) else None

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from retina_monai.atomic import write_bytes
-from retina_monai.findings import Findings, Reported, place_of
+from retina_monai.findings import Decisions, Findings, Reported, place_of
 from retina_monai.imaging.field import Box, Field
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.write import write_jpeg, write_layer
@@ -52,24 +52,30 @@ def write_thumbnail(folder: Path, overlay: np.ndarray) -> None:
     write_jpeg(folder / "thumbnail.jpg", shrink(overlay, _THUMBNAIL_SIDE), quality=75)
 
 
-def write_view(folder: Path, reported: Reported, outlines: Outlines) -> None:
+def write_view(
+    folder: Path, reported: Reported, unreviewed: Decisions, outlines: Outlines, stamp: str
+) -> None:
     """Write ``view.js``. It holds the raw findings, so that the page can undo any decision.
 
     Args:
         folder: its name is the key by which the page knows the photograph.
         reported: the findings, and the decisions that the tables reflect.
+        unreviewed: the same without the review, which the page lays over them itself.
+        stamp: tells the page whether these files still belong to its table.
         outlines: `trace` of the raw findings.
     """
-    findings = reported.findings
+    findings, reasons = reported.findings, reported.findings.reasons(unreviewed)
     rows = {place_of(row): row for row in reported.lesion_table}
     view: dict[str, Any] = {
+        "stamp": stamp,
+        "diameter": findings.field.diameter,
         "crop": _crop(findings.field),
         "shaded": _write_layers(folder, reported),
         "outlines": {
             k: _packed(findings, k, lines) for k, lines in outlines.items() if k in LESIONS
         },
         "lesions": [
-            rows.get(place_of(lesion), lesion) | {"reason": reported.reasons.get(n)}
+            rows.get(place_of(lesion), lesion) | {"reason": reasons.get(n)}
             for n, lesion in enumerate(findings.listed)
         ],
     }

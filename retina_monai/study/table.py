@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from retina_monai.evaluation.bootstrap import Estimate
-from retina_monai.report.table import write_table
 from retina_monai.study.protocol import Protocol
 from retina_monai.study.result import Result
+from retina_monai.tables import write_table
 
 LEGEND = (
     "Brackets hold 95% intervals over photographs, and a difference is from the first line on the "

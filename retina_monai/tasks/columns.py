@@ -1,5 +1,6 @@
 """What a column of a table holds."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ class Column:
         digits: the significant digits that tables keep. Whole numbers keep all of theirs.
         needs: other tasks without which the column is left out.
         regional: whether it breaks another column down by region; such columns come last.
+        counted_by: the count whose being zero makes this blank, although it was measured.
         compared: whether an evaluation compares it with the same from the true masks.
     """
 
@@ -30,6 +32,14 @@ class Column:
     needs: tuple[str, ...] = ()
     regional: bool = False
     compared: bool = False
+    counted_by: str = ""
+
+    def rounded(self, value: Any) -> Any:
+        if not isinstance(value, float):
+            return value
+        if not math.isfinite(value):
+            return None
+        return round(value) if abs(value) >= 10**self.digits else float(f"{value:.{self.digits}g}")
 
 
 def scaled(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from retina_monai.geometry.arcades import beside_vessels
@@ -63,6 +64,15 @@ class DiscAndFovea(Task):
         if not finding.disc_outline:
             return np.zeros(field.shape, np.uint8)
         return fill_outline(np.array(finding.disc_outline), field.shape).view(np.uint8)
+
+    def from_drawing(self, labels: np.ndarray, finding: Landmarks, field: Field) -> Landmarks:
+        if (pixels := cv2.findNonZero(labels)) is None:
+            return Landmarks(fovea=finding.fovea, side=finding.side)
+        return finding.moved(
+            disc=pixels.reshape(-1, 2).mean(axis=0).tolist(),
+            disc_diameter=float(2 * np.sqrt(len(pixels) / np.pi)),
+            disc_outline=cv2.convexHull(pixels).reshape(-1, 2).tolist(),
+        )
 
     def notes(self, finding: Landmarks) -> dict[str, Any]:
         return asdict(finding)

@@ -49,7 +49,9 @@ def _columns() -> Iterator[Column]:
         yield from scaled(f"{kind.name}_area", f"Total area of {kind.title}", 2, "px2")
     needs = ("landmarks",)
     nearest = "From the fovea to the nearest hard exudate; blank if there is none"
-    yield from scaled("ex_fovea_distance", nearest, compared="dd", needs=needs)
+    yield from scaled(
+        "ex_fovea_distance", nearest, compared="dd", needs=needs, counted_by="ex_count"
+    )
     for kind in _KINDS:
         for region in REGIONS:
             name = f"{kind.name}_{region}"

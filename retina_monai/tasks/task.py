@@ -104,6 +104,10 @@ class Task:
         """The finding again, from its notes or else its label map."""
         return stored
 
+    def from_drawing(self, labels: np.ndarray, finding: Any, field: Field) -> Any:
+        """``finding`` after a person has changed its label map."""
+        return self.restore(labels)
+
     def read_colours(self, pixels: np.ndarray) -> np.ndarray | None:
         """The label map of an RGB mask that follows a convention of the field, if it does."""
         return None

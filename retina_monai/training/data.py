@@ -14,14 +14,14 @@ from retina_monai.datasets.demo import DEMO
 from retina_monai.datasets.labels import check_records, read_label
 from retina_monai.errors import InputError
 from retina_monai.imaging.read import photograph_size
+from retina_monai.tasks import task_of
 
 
 class TrainingData:
     """The training and validation splits of some data sets, checked. Test splits are left out.
 
     Args:
-        folders: one folder or several; None for ``data/<default>``, or else the demo set.
-        default: name of the data set that the paper uses.
+        folders: one folder or several; None for the task's usual set under ``data``, or else the demo set.
         classes: what is to be learnt.
         fine_tuning: whether the network knows the classes already, so that one may be absent.
         unlabelled: whether training also gets the photographs without labels for ``classes``,
@@ -31,17 +31,16 @@ class TrainingData:
     def __init__(
         self,
         folders: str | Sequence[str] | None,
-        default: str,
         classes: Sequence[str],
         fine_tuning: bool = False,
         unlabelled: bool = False,
     ) -> None:
-        if folders is None:
-            folders = str(default_folder(default))
-        # The command line turns a folder called 2024 into a number.
-        named = folders if isinstance(folders, list | tuple) else [folders]
         if isinstance(classes, str):
             raise InputError(f"classes must be a list such as \"['{classes}']\", got {classes!r}.")
+        if folders is None:
+            folders = str(default_folder(task_of(classes).data_set))
+        # The command line turns a folder called 2024 into a number.
+        named = folders if isinstance(folders, list | tuple) else [folders]
         records = find_records(list(map(str, named)), () if unlabelled else classes)
         self.folders = [Path(str(folder)).expanduser().absolute() for folder in named]
         self.training = [record for record in records if record.split == "train"]

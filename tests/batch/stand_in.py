@@ -47,7 +47,7 @@ class StandIn:
         self.camera_artefacts = CameraArtefacts()
         if camera_artefacts:
             self.camera_artefacts = CameraArtefacts.read(camera_artefacts)
-        self.tasks = models or ["vessels", "lesions", "landmarks"]
+        self.tasks = list(models or ["vessels", "lesions", "landmarks"])
         self.bundle = Path(bundles[0]) if bundles else None
         self.pixel_size_um = pixel_size_um
         self.columns = columns(self.tasks)

@@ -4,7 +4,7 @@ import csv
 import numpy as np
 import pytest
 
-from retina_monai.report.table import write_table
+from retina_monai.tables import write_table
 
 
 def round_trip(tmp_path, value):
