@@ -77,6 +77,9 @@ def _read(path: Path, task: Task, shape: tuple[int, ...]) -> np.ndarray:
             f"The edited mask '{path}' is {size[1]} x {size[0]}, "
             f"but its photograph is {shape[1]} x {shape[0]}."
         )
-    return (
-        read_label_map(path, task) if len(task.categories) > 1 else read_mask(path).view(np.uint8)
-    )
+    if len(task.categories) == 1:
+        return read_mask(path).view(np.uint8)
+    try:  # Editors keep the colours, and often not the numbers.
+        return read_label_map(path, task.colours)
+    except InputError:
+        return read_label_map(path, task)

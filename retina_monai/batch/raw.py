@@ -1,6 +1,7 @@
 """A photograph's raw findings as they are kept in the output folder: masks, and notes in JSON."""
 
 import base64
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray)
         if noted is None:
             path = root / layout.model_mask(name, TASKS[task].file)
             write.write_label_map(path, findings.masks[task], TASKS[task].colours)
+            notes.setdefault("checksums", []).append(zlib.crc32(path.read_bytes()))
     if findings.lesions is not None:
         shows_vessels = VESSELS not in findings.unreliable
         detections = Detections.of(findings.lesions, pixels if shows_vessels else None, field)

@@ -53,7 +53,7 @@ class Record:
     @property
     def stamp(self) -> str:
         """Differs whenever a page that was open before would show something else."""
-        shown = [self.identity, self.recipe, self.artefacts, self.decided.partition("/")[0]]
+        shown = [self.photograph, self.findings, self.artefacts, self.decided.partition("/")[0]]
         return hashlib.sha256(_as_json(shown).encode()).hexdigest()[:10]
 
     @classmethod

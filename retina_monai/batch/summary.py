@@ -105,4 +105,8 @@ def write_summaries(
 def _page_row(record: Record) -> dict[str, Any]:
     photograph, findings = record.identity
     known = {"key": layout.key_of(record.name), "photograph": photograph, "findings": findings}
-    return record.row | known | {"stamp": record.stamp}
+    return (
+        record.row
+        | known
+        | {"stamp": record.stamp, "edited": int(record.decided[:1] not in ("", "/"))}
+    )

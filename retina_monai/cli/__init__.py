@@ -6,25 +6,25 @@ A command imports what it needs when it runs, so that ``--help`` answers at once
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from retina_monai import __version__
-from retina_monai.cli import (
-    demo,
-    evaluate,
-    explain,
-    export,
-    figure,
-    label,
-    measure,
-    review,
-    segment,
-    share,
-    study,
-)
 from retina_monai.cli.arguments import Exit
 from retina_monai.errors import InputError, printable
 
-COMMANDS = (segment, review, measure, share, demo, evaluate, export, label, explain, study, figure)
+COMMANDS = {
+    "segment": "segment photographs; write masks, tables and a report",
+    "review": "correct the findings in a browser",
+    "measure": "make the tables again from corrections",
+    "share": "write a report as one zip file",
+    "demo": "segment the built-in photograph",
+    "evaluate": "score weights on labelled photographs",
+    "export": "write a model as a standard MONAI bundle, with ONNX",
+    "label": "start a MONAI Label server",
+    "explain": "draw where RTNet attends, for one point of a photograph",
+    "study": "train and score the rows of one of the papers' tables",
+    "figure": "draw one of the papers' figures",
+}
 
 _DESCRIPTION = """\
 Find vessels, diabetic retinopathy lesions, the optic disc and the fovea in
@@ -40,7 +40,8 @@ examples:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
-    options = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parser(arguments[:1]).parse_args(arguments)
     try:
         return int(options.run(options) or Exit.DONE)
     except InputError as error:
@@ -51,21 +52,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(Exit.INTERRUPTED, "interrupted. The same command goes on from here.")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="retina-monai", description=_DESCRIPTION, epilog=_EXAMPLES, formatter_class=layout
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        name, description = command.__name__.rpartition(".")[2], str(command.__doc__)
-        summary = description[0].lower() + description.splitlines()[0][1:].removesuffix(".")
-        own = commands.add_parser(
-            name, help=summary, description=description, formatter_class=layout
-        )
-        own.set_defaults(run=command.run)
-        command.add_arguments(own)
+    for name, summary in COMMANDS.items():
+        own = commands.add_parser(name, help=summary, formatter_class=layout)
+        if name in chosen:
+            command = import_module(f"{__name__}.{name}")
+            own.description = command.__doc__
+            own.set_defaults(run=command.run)
+            command.add_arguments(own)
     return parser
 
 

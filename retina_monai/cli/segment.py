@@ -10,8 +10,6 @@ from contextlib import suppress
 from functools import partial
 
 from retina_monai.cli.arguments import Exit, add_participants, folder, words
-from retina_monai.shipped import SHIPPED
-from retina_monai.tasks import TASKS
 
 #: No camera is outside this range. Each photograph is checked more closely once it is read.
 _PIXEL_SIZES_UM = (0.1, 1000.0)
@@ -65,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--models",
         type=_model_names,
         metavar="LIST",
-        help=f"which to run, with commas between (default: {','.join(SHIPPED)})",
+        help="which to run, with commas between, such as lesions,vessels (default: all)",
     )
     parser.add_argument(
         "--probabilities",
@@ -146,7 +144,9 @@ def _micrometres(text: str) -> float:
 
 
 def _model_names(text: str) -> list[str]:
+    from retina_monai.tasks import TASKS
+
     for name in words(text) or [text]:
         if name not in TASKS:
-            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(SHIPPED)}")
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(TASKS)}")
     return words(text)

@@ -29,7 +29,7 @@ _SCRIPTS = (
     "main",
 )
 #: What the page knows of a photograph besides its columns.
-HIDDEN = ("key", "photograph", "findings", "stamp")
+HIDDEN = ("key", "photograph", "findings", "stamp", "edited")
 
 
 def write_page(

@@ -21,7 +21,7 @@ class TrainingData:
     """The training and validation splits of some data sets, checked. Test splits are left out.
 
     Args:
-        folders: one folder or several; None for the task's usual set under ``data``, or else the demo set.
+        folders: one folder or several; None for the task's usual one, or else the demo set.
         classes: what is to be learnt.
         fine_tuning: whether the network knows the classes already, so that one may be absent.
         unlabelled: whether training also gets the photographs without labels for ``classes``,

@@ -10,6 +10,7 @@ from stand_in import LESION_BLUES
 from test_resuming import contents, run_ranks
 
 from retina_monai.datasets.mask_files import read_label_map
+from retina_monai.tasks import TASKS
 
 DUST = [(90, 150), (150, 300), (260, 90), (310, 250)]
 
@@ -48,7 +49,7 @@ def test_dust_leaves_masks_and_counts_and_is_listed(segment, clinic, out, result
     assert len(table(out / "lesions.csv")) == 3
     assert [row["reason"] for row in table(out / "set_aside.csv")] == ["camera artefact"] * 12
     (mask,) = out.glob("images/0.png/lesions.*")
-    assert np.argwhere(read_label_map(mask)).tolist() == [
+    assert np.argwhere(read_label_map(mask, TASKS["lesions"])).tolist() == [
         [y, x] for y in (200, 201) for x in (120, 121)
     ]
     blue = np.array(Image.open(out / "images/0.png/overlay.jpg"))[..., 2]

@@ -1,39 +1,21 @@
 """The report, opened from disk in real Chromium after its folder was moved."""
 
-import io
 import os
 import shutil
 from functools import partial
 
 import numpy as np
 import pytest
-from PIL import Image
-from stand_in import HEIGHT, WIDTH, StandIn, paint
+from in_browser import canvas, expect, listed, middle_of_change, open_photograph
+from stand_in import WIDTH, StandIn, paint
 
+from retina_monai.batch.columns import of_results
 from retina_monai.batch.outputs import OutputOptions
 from retina_monai.batch.run import segment_folders
-from retina_monai.report.page import write_page
+from retina_monai.report.page import HIDDEN, write_page
 from retina_monai.tasks import categories
 
-playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-expect = playwright.expect
-
 AWKWARD = "<!--<script><img src=x onerror=alert(1)> $rows #1?%41'\"\\ 眼.png"
-#: The corners of the part of a painted photograph that the viewer shows.
-CROP = np.array([[16, 0], [176, HEIGHT]])
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture(scope="module")
@@ -50,57 +32,14 @@ def report(tmp_path_factory):
     return (root / "out").rename(root / "moved #2") / "report.html"
 
 
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
-    trouble = []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: trouble.append(dialog))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r))
-    yield page
-    page.close()
-    assert not trouble
-
-
-def listed(page):
-    return page.locator("#rows .name").all_text_contents()
-
-
-def open_photograph(page, report, text):
-    page.goto(report.as_uri())
-    page.locator("#rows .row", has_text=text).click()
-    expect(page.locator("#zoom-level")).to_contain_text("%")
-
-
-def canvas(page):
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    shot = page.screenshot(clip=page.locator("#canvas").bounding_box())
-    return np.array(Image.open(io.BytesIO(shot)).convert("RGB")).astype(int)
-
-
-def scale_of(picture):
-    return min(picture.shape[1::-1] / (CROP[1] - CROP[0]))
-
-
-def middle_of_change(before, after):
-    """In the photograph's pixels, when the whole of it is in view."""
-    ys, xs = np.nonzero(np.abs(before - after).max(axis=2) > 30)
-    offsets = (
-        np.array([xs.min() + xs.max(), ys.min() + ys.max()]) / 2
-        - np.array(before.shape[1::-1]) / 2
-        + 0.5
-    )
-    return np.divide(offsets, scale_of(before)) + (CROP.sum(axis=0) - 1) / 2
-
-
 def test_overview_sorts_and_filters_and_keeps_blanks_apart(page, report):
     page.goto(report.as_uri())
     blanks = ["blank.png", "damaged%E9.jpg"]
-    assert listed(page) == [AWKWARD, "mild.png", "healthy.png", *blanks]
+    assert listed(page) == [blanks[0], AWKWARD, "mild.png", "healthy.png", blanks[1]]
     page.wait_for_load_state()
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [WIDTH] * 4
     figures = partial(page.locator("#rows .row").locator(".figure").all_text_contents)
-    assert (figures()[12:17], figures()[18:]) == (["0"] * 5, ["n/a"] * 12)
+    assert (figures()[18:23], figures()[:6] + figures()[24:]) == (["0"] * 5, ["n/a"] * 12)
 
     page.get_by_role("button", name="Lesion burden").click()
     assert listed(page) == ["healthy.png", "mild.png", AWKWARD, *blanks]
@@ -135,7 +74,7 @@ def test_each_layer_is_drawn_in_its_place_and_has_a_switch(page, report):
     page.fill("#opacity", "100")
     assert np.abs(canvas(page) - categories()["he"].colour).max(axis=2).min() < 10
     page.fill("#opacity", "0")
-    assert np.array_equal(canvas(page), before)
+    assert np.array_equal(canvas(page)[60:], before[60:])  # above is a line that says so
 
 
 def test_zooming_to_a_microaneurysm_and_stepping_through_photographs(page, report):
@@ -157,7 +96,7 @@ def test_zooming_to_a_microaneurysm_and_stepping_through_photographs(page, repor
     page.mouse.wheel(0, 200)
     expect(page.locator("#zoom-level")).to_have_text("1073%")
 
-    for name in ("healthy.png", "blank.png", "damaged%E9.jpg", "damaged%E9.jpg"):
+    for name in ("healthy.png", "damaged%E9.jpg", "damaged%E9.jpg"):
         page.keyboard.press("ArrowRight")
         expect(page.locator("#name")).to_have_text(name)
     expect(page.locator("#count-ma")).to_have_text("n/a")
@@ -194,10 +133,23 @@ def test_ten_thousand_rows_cost_only_a_screenful(page, tmp_path):
         "photographs": {"failed": 10_000},
         **StandIn().describe(),
     }
-    rows = ((str(n), {"file": f"{n}.jpg", "status": "failed"}) for n in range(10_000))
-    write_page(tmp_path / "report.html", run, ["file", "status", "message"], rows, "views")
+    rows = (
+        dict.fromkeys(HIDDEN, str(n)) | {"file": f"{n}.jpg", "status": "failed"}
+        for n in range(10_000)
+    )
+    write_page(tmp_path / "report.html", run, of_results(run["tasks"]), rows, {}, "views")
     page.goto((tmp_path / "report.html").as_uri())
     page.evaluate("document.getElementById('scroller').scrollTop = 1e9")
     expect(page.get_by_text("9999.jpg")).to_be_in_viewport()
     assert listed(page)[-2:] == ["9998.jpg", "9999.jpg"]
     assert len(listed(page)) < 30
+
+    pages = page.pdf(format="A4").count(b"/Type /Page\n")
+    assert 5 < pages < 25
+    expect(page.locator("#printed")).to_contain_text("All photographs · By lesion burden")
+    page.locator("#rows .row").last.focus()
+    page.keyboard.press("Home")
+    for key in ["Tab", "ArrowDown"] * 20:
+        page.keyboard.press(key)
+    expect(page.locator(":focus .name")).to_have_text("40.jpg")
+    expect(page.locator(":focus")).to_be_in_viewport()

@@ -159,7 +159,7 @@ def test_a_removed_photograph_leaves_the_results(segment, photographs, out, resu
     assert list(results()) == ["sub/b.png"]
     assert not (out / "images/a.png").exists()
     assert len(list((out / "report_files").iterdir())) == 1
-    assert len(list(out.glob("earlier-*/images/a.png/*"))) == 3
+    assert len(list(out.glob("earlier-*/images/a.png/*"))) == 4
 
 
 @pytest.mark.parametrize("name", ["results.csv", "report.html", "run.json", "images/eye.jpg"])

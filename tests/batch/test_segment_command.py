@@ -30,7 +30,12 @@ def test_writes_masks_tables_and_a_report(segment, photographs, out, results, ca
         lesions = [(row["file"], row["kind"]) for row in csv.DictReader(file)]
     assert lesions == [*[("a.png", "ex")] * 2, *[("a.png", "ma")] * 3, ("sub/b.png", "he")]
 
-    assert names_in(out / "images/sub/b.png") == ["lesions.png", "overlay.jpg", "vessels.png"]
+    assert names_in(out / "images/sub/b.png") == [
+        "disc.png",
+        "lesions.png",
+        "overlay.jpg",
+        "vessels.png",
+    ]
     labels = np.array(Image.open(out / "images/a.png/lesions.png"))
     assert labels.shape == (HEIGHT, WIDTH)
     assert np.bincount(labels.ravel())[1:].tolist() == [32, 0, 48]
@@ -60,7 +65,9 @@ def test_nifti_and_probabilities(segment, photographs, out):
     assert segment(photographs, "--format=nifti", "--probabilities", "--pixel-size-um=90") == 0
     folder = out / "images/a.png"
     maps = [f"{kind}_prob.png" for kind in ("vessels", "ex", "he", "ma", "se")]
-    assert names_in(folder) == sorted([*maps, "lesions.nii.gz", "vessels.nii.gz", "overlay.jpg"])
+    assert names_in(folder) == sorted(
+        [*maps, "disc.nii.gz", "lesions.nii.gz", "vessels.nii.gz", "overlay.jpg"]
+    )
     image = nibabel.load(folder / "lesions.nii.gz")
     assert image.get_fdata()[60, 90] == 3
     assert image.header.get_zooms() == pytest.approx((0.09, 0.09))
@@ -70,7 +77,7 @@ def test_nifti_and_probabilities(segment, photographs, out):
 def test_an_unsuitable_photograph_has_blanks_and_no_masks(segment, photographs, out, results):
     paint(photographs / "blank.png", blank=True)
     assert segment(photographs, "--probabilities") == 0
-    _, status, _, *measurements = results()["blank.png"].values()
+    _, status, _, *measurements = list(results()["blank.png"].values())[:-4]
     assert (status, set(measurements)) == ("unsuitable", {""})
     assert not (out / "images/blank.png").exists()
 

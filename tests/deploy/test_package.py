@@ -44,7 +44,9 @@ def test_every_package_is_listed():
 
 def test_every_import_is_declared():
     # label/ runs in an environment of its own, which test-label builds from its requirements.
-    sources = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "label"]
+    sources = [
+        path for path in PACKAGE.rglob("*.py") if "label" not in (path.parent.name, path.stem)
+    ]
     modules = {module for path in sources for module in imported_by(path)}
     declared = set(map(normal, option("install_requires")))
     providers = packages_distributions()

@@ -57,7 +57,7 @@ def test_it_finds_what_is_there(clean, pixels):
     assert clean.landmarks.side == "L"
     assert clean.landmarks.disc == pytest.approx((225, 525), abs=40)
     assert clean.landmarks.fovea == pytest.approx((705, 580), abs=40)
-    assert [name for name, _ in clean.probabilities()] == ["vessels", "ex", "he", "ma", "se"]
+    assert [name for name, _ in clean.probabilities()] == ["ex", "he", "ma", "se", "vessels"]
 
 
 def test_a_network_that_answers_nan_gives_no_all_clear(segmenter, pixels, monkeypatch):

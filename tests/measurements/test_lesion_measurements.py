@@ -43,9 +43,10 @@ def test_a_disc_has_its_area_place_and_distances(round_field):
     area = np.pi * 25**2
     assert tuple(lesion) == LESION_COLUMNS
     assert [lesion.pop(name) for name in ("kind", "quadrant", "ring")] == ["ex", "nasal", "inner"]
+    assert lesion.pop("confidence") is None
     assert lesion == pytest.approx(
         {
-            **{"x": 600, "y": 500, "confidence": None},
+            **{"x": 600, "y": 500},
             **{"area_px2": area, "area_dd2": area / 150**2, "area_um2": area * 100},
             **{"fovea_distance_px": 75, "fovea_distance_dd": 0.5, "fovea_distance_um": 750},
             **{"vessel_distance_px": 35, "vessel_distance_dd": 35 / 150, "vessel_distance_um": 350},

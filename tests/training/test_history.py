@@ -31,6 +31,7 @@ def test_an_unrecorded_history_of_shipped_weights_is_taken_over(tmp_path, own, o
     run = finish(tmp_path / "vessels-e38c01d2/2", origin)
     finish(tmp_path / "vessels-00000000/1", "/x/bundles/subpixel_unet", used=False)
     assert History.resumed(tmp_path, SHIPPED).current == run
+    (own / "models/model.pt").write_bytes(b"the user's own")
     assert History.resumed(tmp_path, own).current == own
 
 

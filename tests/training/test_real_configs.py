@@ -43,7 +43,7 @@ def test_every_layout_trains(bundle, write, tmp_path, no_export):
 @pytest.mark.parametrize(
     ("bundle", "writers", "overrides"),
     [
-        ("rtnet", (write_idrid, write_idrid_graded), {"pretrained": False}),
+        ("rtnet", (write_idrid, write_idrid_graded), {}),
         ("pcat", (write_chase, write_hrf), {}),
         ("subpixel_unet", (write_chase, write_hrf), {}),
         ("landmarks", (write_idrid, write_idrid_graded), {"tile": 128}),
@@ -57,7 +57,7 @@ def test_the_shipped_recipes_train_the_shipped_networks(
         write(folder)
     configs = bundle_folder(bundle) / "configs"
     run(
-        [str(path) for path in (configs / "train.json", *configs.glob("shipped.json"))],
+        str(configs / "train.json"),
         dataset_dir=[str(folder) for folder in folders],
         output_dir=str(tmp_path / "run"),
         initial_weights=bundle,
@@ -89,7 +89,7 @@ def test_a_run_learns_is_tracked_and_gives_one_answer_everywhere(tmp_path, capsy
     result = Segmenter("vessels", folder).segment(record.image)
     assert result.status == "warning"
     assert "demo weights" in result.message
-    np.testing.assert_array_equal(Case(Model(folder), record).marked("vessels"), result.vessels)
+    np.testing.assert_array_equal(Case(Model(folder), record).detected("vessels"), result.vessels)
     reference = Segmenter("vessels", folder, runtime="torch").segment(record.image).vessels
     assert 2 * (reference & result.vessels).sum() > 0.98 * (reference.sum() + result.vessels.sum())
 

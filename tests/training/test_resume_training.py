@@ -153,8 +153,8 @@ def test_a_run_stopped_while_choosing_thresholds_is_not_yet_a_bundle(tmp_path, m
         raise KeyboardInterrupt
 
     write_chase(tmp_path / "data")
-    monkeypatch.setattr("retina_monai.training.bundle.write_onnx", lambda *_: None)
-    monkeypatch.setattr("retina_monai.training.bundle.Model", interrupt)
+    monkeypatch.setattr("retina_monai.training.best_bundle.write_onnx", lambda *_: None)
+    monkeypatch.setattr("retina_monai.training.best_bundle.Model", interrupt)
     with pytest.raises(SystemExit, match="--resume"):
         train("pcat", tmp_path / "data", tmp_path / "run")
     assert not (tmp_path / "run/configs/inference.json").exists()

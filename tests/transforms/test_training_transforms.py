@@ -39,7 +39,8 @@ def test_without_augmentation_a_crop_is_the_middle():
 
 def test_transforms_work_on_the_keys_that_they_are_given():
     usual = sample()
-    named = {"eye": usual["image"], "truth": usual["label"], "known": usual["known"], "anchors": []}
+    named = {"eye": usual["image"], "truth": usual["label"], "known": usual["known"]}
+    named["anchors"] = usual["anchors"]
 
     def through(data, image, label):
         steps = [

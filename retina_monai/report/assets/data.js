@@ -10,13 +10,16 @@ const STATUSES = Object.keys(REPORT.run.photographs);
 
 const has = (column) => column in INDEX;
 const cell = (row, column) => row[INDEX[column]] ?? null;
-const viewFile = (row, name) => `${REPORT.views}/${cell(row, "key")}/${name}`;
+const viewFile = (row, name) => `${REPORT.views}/${cell(row, "key")}/${name}?${cell(row, "stamp")}`;
 const LAYERS = [
   ...REPORT.layers,
   ...(has("set_aside_count") ? [{ id: "set_aside", name: "set aside", colour: [170, 170, 170], off: true }] : []),
 ];
 const colourOf = (id) => `rgb(${LAYERS.find((layer) => layer.id === id).colour})`;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const topicOf = (task) => capitalised(task.replace("_", " and "));
+/** Each topic's title and columns. */
+const TOPICS = REPORT.run.tasks.map((task) => [topicOf(task), REPORT.topics[task]]).filter(([, columns]) => columns.length);
 
 /** Strings among the children become text nodes, so a file's name is never read as markup. */
 function element(tag, properties, ...children) {
@@ -36,7 +39,7 @@ function labelOf(column) {
   const unit = column.match(UNIT_SUFFIX)?.[1];
   const words = column.replace(UNIT_SUFFIX, "").split("_");
   const kind = KINDS.includes(words[0]) ? REPORT.lesionNames[words.shift()] : null;
-  const quantity = words.join(" ");
+  const quantity = words.join(" ").replace(/\b(crae|crve|avr)\b|(?<=zone )c/g, (word) => word.toUpperCase());
   const name = !kind ? quantity : quantity === "count" ? kind : `${kind}: ${quantity}`;
   return capitalised(name) + (unit ? ` (${UNITS[unit]})` : "");
 }
@@ -50,10 +53,10 @@ function formatted(value) {
   return (Number.isInteger(value) || Math.abs(value) >= 100 ? WHOLE : FINE).format(value);
 }
 
-/** A value as a node. A blank cannot be taken for a number. */
-function shown(value) {
-  if (value !== null) return formatted(value);
-  return element("span", { className: "blank", title: "Not measured" }, "n/a");
+function saveFile(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 function statusBadge(row) {

@@ -4,6 +4,7 @@ function describeRun({ finished, versions, models, passed_over: passedOver }) {
   byId("run-summary").textContent = [
     `${formatted(ROWS.length)} photograph${ROWS.length === 1 ? "" : "s"}`,
     ...(passedOver ? [`${formatted(passedOver)} other file${passedOver === 1 ? "" : "s"} passed over`] : []),
+    ...REPORT.notRun.map((task) => `${topicOf(task)}: not run`),
     finished.slice(0, 16).replace("T", " "),
     `retina-monai ${versions["retina-monai"]}`,
   ].join(" · ");
@@ -24,10 +25,11 @@ const overview = new Overview();
 const viewer = new Viewer();
 
 function route() {
-  const row = ROWS.find((candidate) => `#${cell(candidate, "key")}` === location.hash);
+  address.read();
+  const row = ROWS.find((candidate) => cell(candidate, "key") === address.key);
   if (row) {
     overview.hide();
-    viewer.show(row, overview.listed.includes(row) ? overview.listed : ROWS);
+    viewer.show(row, new Filter().rows(row));
   } else {
     const last = viewer.row;
     viewer.hide();
@@ -36,7 +38,13 @@ function route() {
 }
 
 describeRun(REPORT.run);
+byId("save-review").onclick = () => review.download();
+byId("load-review").onclick = () => byId("review-file").click();
+byId("review-file").onchange = async ({ target }) => {
+  if (target.files.length) byId("saved").textContent = review.merge(await target.files[0].text());
+  target.value = "";
+};
+review.addEventListener("change", () => Object.assign(byId("saved"), { textContent: review.state, title: review.state }));
 addEventListener("hashchange", route);
 addEventListener("beforeprint", () => (viewer.row ? viewer : overview).preparePrint());
-addEventListener("afterprint", () => overview.endPrint());
-route();
+review.load().finally(route);

@@ -8,6 +8,8 @@ function receiveView(key, view) {
   awaitedViews.delete(key);
 }
 
+const missing = (src) => new Error(`${src.split("?")[0]} is missing. The report needs the folders that were written beside it.`);
+
 function loadView(row) {
   return new Promise((resolve, reject) => {
     const key = cell(row, "key");
@@ -15,7 +17,7 @@ function loadView(row) {
     const script = element("script", { src: viewFile(row, "view.js") });
     script.onload = script.onerror = () => {
       script.remove();
-      reject(new Error(viewFile(row, "view.js"))); // too late to matter if the script has answered
+      reject(missing(viewFile(row, "view.js"))); // too late to matter if the script has answered
     };
     document.head.append(script);
   });
@@ -23,7 +25,7 @@ function loadView(row) {
 
 function loadImage(src) {
   return new Promise((resolve, reject) => {
-    const image = element("img", { src, onload: () => resolve(image), onerror: () => reject(new Error(src)) });
+    const image = element("img", { src, onload: () => resolve(image), onerror: () => reject(missing(src)) });
   });
 }
 
@@ -47,18 +49,24 @@ class Painter {
   /** Fails if any file is missing: a photograph without its marks would pass for a healthy eye. */
   static async load(row) {
     const [view, photograph] = await Promise.all([loadView(row), loadImage(viewFile(row, "photograph.jpg"))]);
+    if (view.stamp !== cell(row, "stamp")) throw new Error("The results have changed since this page was opened. Reload it.");
     return new Painter(view, photograph, await Promise.all(view.shaded.map((id) => loadImage(viewFile(row, `${id}.png`)))));
   }
 
   constructor(view, photograph, shades) {
     const [left, top, right, bottom] = view.crop;
     Object.assign(this, { view, photograph, shades, left, top, width: right - left, height: bottom - top });
-    this.contours = Object.entries(view.outlines).map(([kind, packed]) => [kind, unpackContours(packed)]);
+    const contours = Map.groupBy(Object.values(view.outlines).flatMap(unpackContours), ({ number }) => number);
+    view.lesions = view.lesions.map((lesion, number) => ({ ...lesion, contours: contours.get(number) }));
+  }
+
+  holds(x, y) {
+    return x >= this.left && y >= this.top && x < this.left + this.width - 1 && y < this.top + this.height - 1;
   }
 
   /**
    * `camera` puts the point (x, y) in the middle of `canvas` at `scale` canvas pixels per pixel.
-   * `marks` holds the layers to draw, their opacity, the selected lesion and the lines' weight.
+   * `marks` holds the lesions, landmarks and layers to draw, their opacity, the selection and the lines' weight.
    */
   paint(canvas, camera, marks) {
     const context = canvas.getContext("2d");
@@ -80,16 +88,18 @@ class Painter {
     const unit = marks.weight / scale;
     const reach = Math.hypot(canvas.width, canvas.height) / 2 / scale + 20 * unit;
     const inSight = ({ x, y, radius }) => Math.hypot(x - camera.x, y - camera.y) < reach + radius;
-    for (const [kind, contours] of this.contours) {
-      const byLayer = Map.groupBy(contours.filter(inSight), ({ number }) => layerOf(this.view.lesions[number]));
-      for (const [layer, members] of byLayer) {
-        if (marks.layers.has(layer)) strokeWithShadow(context, lesionPath(kind, members, unit), colourOf(layer), 1.5 * unit);
-      }
+    const drawn = marks.lesions.filter((lesion) => marks.layers.has(layerOf(lesion)) && lesion.contours.some(inSight));
+    for (const [layer, lesions] of Map.groupBy(drawn, layerOf)) {
+      strokeWithShadow(context, lesionPath(lesions, unit), colourOf(layer), 1.5 * unit);
     }
-    if (this.view.landmarks && marks.layers.has("disc")) this.#markLandmarks(context, unit);
-    if (marks.selected && marks.layers.has(layerOf(marks.selected))) {
-      strokeWithShadow(context, bracketPath(marks.selected, unit), "#fff", 2 * unit);
+    if (marks.landmarks && marks.layers.has("disc")) this.#markLandmarks(context, marks.landmarks, unit);
+    if (marks.selected) {
+      const outline = lesionPath([marks.selected], unit);
+      strokeWithShadow(context, outline, "#fff", 5 * unit);
+      Object.assign(context, { strokeStyle: colourOf(layerOf(marks.selected)), lineWidth: 2 * unit }).stroke(outline);
     }
+    context.globalAlpha = 1;
+    if (marks.aiming) strokeWithShadow(context, crossPath(camera.x, camera.y, 14 * unit), "#0f6", unit);
   }
 
   /** A picture is the crop halved some times, less any odd last row and column. */
@@ -99,12 +109,9 @@ class Painter {
     context.drawImage(picture, this.left, this.top, naturalWidth * factor, naturalHeight * factor);
   }
 
-  #markLandmarks(context, unit) {
-    const { disc, disc_diameter: discDiameter, fovea } = this.view.landmarks;
+  #markLandmarks(context, { disc, disc_diameter: discDiameter, fovea }, unit) {
     if (fovea) {
-      const [[x, y], arm] = [fovea, 9 * unit];
-      const cross = new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`);
-      strokeWithShadow(context, cross, colourOf("disc"), 1.5 * unit);
+      strokeWithShadow(context, crossPath(...fovea, 9 * unit), colourOf("disc"), 1.5 * unit);
     }
     if (disc) {
       const circle = new Path2D();
@@ -117,28 +124,33 @@ class Painter {
 }
 
 /** Outlines. A microaneurysm is ringed until it is large enough to be seen inside its outline. */
-function lesionPath(kind, contours, unit) {
+function lesionPath(lesions, unit) {
   const path = new Path2D();
-  for (const { xy, x, y, radius } of contours) {
-    const ring = kind === "ma" && radius < 12 * unit ? radius + 5 * unit : xy.length === 2 ? radius : 0;
-    if (ring) {
-      path.moveTo(x + ring, y);
-      path.arc(x, y, ring, 0, 2 * Math.PI);
-    } else {
-      path.moveTo(xy[0], xy[1]);
-      for (let i = 2; i <= xy.length; i += 2) path.lineTo(xy[i % xy.length], xy[(i + 1) % xy.length]);
+  for (const { kind, contours } of lesions) {
+    for (const { xy, x, y, radius } of contours) {
+      const ring = kind === "ma" && radius < 12 * unit ? radius + 5 * unit : xy?.length > 2 ? 0 : radius;
+      if (ring) {
+        path.moveTo(x + ring, y);
+        path.arc(x, y, ring, 0, 2 * Math.PI);
+      } else {
+        path.moveTo(xy[0], xy[1]);
+        for (let i = 2; i <= xy.length; i += 2) path.lineTo(xy[i % xy.length], xy[(i + 1) % xy.length]);
+      }
     }
   }
   return path;
 }
 
-const layerOf = (lesion) => (lesion.reason ? "set_aside" : lesion.kind);
+const crossPath = (x, y, arm) => new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`);
 const radiusOf = (lesion) => Math.sqrt(lesion.area_px2 / Math.PI);
+const HIT_TESTS = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { lineJoin: "round", lineCap: "round" });
 
-function bracketPath(lesion, unit) {
-  const [half, arm] = [1.5 * radiusOf(lesion) + 16 * unit, 9 * unit];
-  const corner = (sx, sy) => `M${lesion.x + sx * (half - arm)} ${lesion.y + sy * half}h${sx * arm}v${-sy * arm}`;
-  return new Path2D(corner(1, 1) + corner(1, -1) + corner(-1, 1) + corner(-1, -1));
+/** Whether a point is in a lesion, and not in a hole of it, or within `slack` pixels of its outline. */
+function reaches(lesion, x, y, slack) {
+  if (lesion.contours.every((circle) => Math.hypot(circle.x - x, circle.y - y) > circle.radius + slack)) return false;
+  const path = lesionPath([lesion], 0);
+  HIT_TESTS.lineWidth = 2 * slack;
+  return HIT_TESTS.isPointInPath(path, x, y, "evenodd") || HIT_TESTS.isPointInStroke(path, x, y);
 }
 
 /** The dark edge keeps a line visible on the bright disc and on exudates. */

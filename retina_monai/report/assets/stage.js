@@ -2,11 +2,13 @@
 
 const GREATEST_SCALE = 16;
 const CLICK_SLACK = 4;
+const PAN_STEP = 16;
 
 class Stage {
   #canvas = byId("canvas");
   #painter = null;
   #marks;
+  #onPick;
   #camera = null; // null while the whole photograph is fitted
   #pointers = new Map();
   #dragged = 0;
@@ -14,7 +16,7 @@ class Stage {
 
   /** `marks()` says what to draw; `onPick(x, y, scale)` hears of clicks on the photograph. */
   constructor(marks, onPick) {
-    this.#marks = marks;
+    [this.#marks, this.#onPick] = [marks, onPick];
     const canvas = this.#canvas;
     new ResizeObserver(() => this.redraw()).observe(canvas);
     canvas.addEventListener("wheel", (event) => {
@@ -34,9 +36,6 @@ class Stage {
       const [{ x, y, scale }, [dx, dy]] = [this.#current(), this.#offset(event)];
       onPick(x + dx / scale, y + dy / scale, scale);
     };
-    byId("zoom-in").onclick = () => this.zoom(1.5);
-    byId("zoom-out").onclick = () => this.zoom(1 / 1.5);
-    byId("zoom-fit").onclick = () => this.fit();
   }
 
   /** Show another photograph, or with null none. */
@@ -44,12 +43,29 @@ class Stage {
     this.#painter = painter;
     this.#canvas.hidden = byId("zoom").hidden = !painter;
     this.#canvas.width = 0; // The last photograph must never show under the next one's name.
-    this.fit();
+    this.#camera = null;
+    this.redraw();
   }
 
   fit() {
-    this.#camera = null;
-    this.redraw();
+    if (this.#painter) this.#look(0, 0, 0);
+  }
+
+  /** Go back to a view that the address holds. */
+  restore(zoom) {
+    const numbers = zoom.split("_").map(Number);
+    if (numbers.length === 3 && numbers.every(Number.isFinite)) this.#look(...numbers.with(2, Math.min(numbers[2], GREATEST_SCALE)));
+  }
+
+  pan(right, down) {
+    if (!this.#painter) return;
+    const { x, y, scale } = this.#current();
+    this.#look(x + right * PAN_STEP / scale, y + down * PAN_STEP / scale, Math.max(scale, 1.01 * this.#fitted().scale));
+  }
+
+  clickMiddle() {
+    const { x, y, scale } = this.#current();
+    this.#onPick(x, y, scale);
   }
 
   /** Zoom about the point that lies (dx, dy) from the canvas's middle. */
@@ -93,6 +109,7 @@ class Stage {
     const within = (value, least, span) => Math.min(Math.max(value, least), least + span);
     const { left, top, width, height } = this.#painter;
     this.#camera = scale > this.#fitted().scale ? { x: within(x, left, width), y: within(y, top, height), scale } : null;
+    address.setSoon({ zoom: Object.values(this.#camera ?? {}).map((value) => +value.toPrecision(5)).join("_") });
     this.redraw();
   }
 
