@@ -32,7 +32,7 @@ BLOCK = 500
 #: How likely chance alone may be to give a detection's witnesses among unrelated photographs ...
 _CHANCE = 1e-5
 #: ... or among those that share a pattern with it, and to give some photograph such a pattern.
-_CHANCE_IN_PATTERN, _CHANCE_OF_PATTERN = 3e-3, 1e-2
+_CHANCE_IN_PATTERN, _CHANCE_OF_PATTERN = 1e-3, 1e-2
 _SMALLEST_PATTERN = 3
 #: An artefact is a sharp peak: this many times as dense as within ``_RING`` tolerances of it.
 _SHARPNESS, _RING = 10, 4

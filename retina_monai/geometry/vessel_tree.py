@@ -45,7 +45,7 @@ class VesselTree:
         row: Row = {
             "vessel_density_percent": self._density(inside),
             **units.express(
-                "vessel_length_density", length / max(inside.sum(), 1) * self._grid.scale, -1
+                "vessel_length_density", length / max(int(inside.sum()), 1) * self._grid.scale, -1
             ),
             "vessel_branch_points": _count_branch_points(lines.junctions),
             "vessel_fractal_dimension": _fractal_dimension(lines.skeleton),
