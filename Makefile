@@ -18,7 +18,7 @@ export PIP_BUILD_CONSTRAINT := constraints.txt
 ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
 	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
 
-.PHONY: demo test test-slow test-label label-server lint evaluate study figure benchmark mlflow \
+.PHONY: demo test test-slow test-gpu test-label label-server lint evaluate study figure benchmark mlflow \
 	configs constraints
 
 demo: $(INSTALLED)
@@ -29,6 +29,9 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/python -m pytest -m slow
+
+test-gpu: $(INSTALLED)
+	$(BIN)/python -m pytest -m gpu
 
 test-label: $(LABEL_INSTALLED)
 	$(LABEL_PYTHON) -m pytest -m label tests/label
@@ -45,7 +48,7 @@ lint: $(INSTALLED)
 evaluate: $(INSTALLED)
 	@$(BIN)/retina-monai evaluate $(if $(BUNDLE),--bundle "$(BUNDLE)") \
 		$(if $(DATA),--data "$(DATA)") $(if $(WEIGHTS),--weights "$(WEIGHTS)") \
-		$(if $(SPLIT),--split "$(SPLIT)")
+		$(if $(SPLIT),--split "$(SPLIT)") $(if $(PREDICTIONS),--predictions "$(PREDICTIONS)")
 
 study: $(INSTALLED)
 	@$(BIN)/retina-monai study "$(NAME)" $(if $(DATA),--data "$(DATA)") \

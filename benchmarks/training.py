@@ -22,9 +22,7 @@ STEPS = 10
 
 def measure(bundle: str, data: Path) -> Iterator[Row]:
     parser = ConfigParser()
-    parser.read_config(
-        [bundle_folder(bundle) / "configs" / name for name in ("train.json", "shipped.json")]
-    )
+    parser.read_config(bundle_folder(bundle) / "configs/train.json")
     parser.update(
         {
             "dataset_dir": str(data),

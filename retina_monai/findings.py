@@ -80,6 +80,8 @@ class Findings(Found):
     pixel_size_um: float | None = None
     unreliable: frozenset[str] = frozenset()
     confidences: Mapping[Place, float] | None = None
+    #: The lesions' probabilities on their network's grid, from 0 to 255: (height, width, kinds).
+    evidence: np.ndarray | None = None
 
     @cached_property
     def regions(self) -> dict[str, Components]:
@@ -116,7 +118,7 @@ class Findings(Found):
         )
 
     def decided(self, decisions: Decisions) -> Reported:
-        """Lay ``decisions`` over these findings, and measure what remains."""
+        """Lay ``decisions`` over these findings."""
         kinds = [decisions.kinds.get(n, lesion["kind"]) for n, lesion in enumerate(self.listed)]
         reasons = self.reasons(decisions)
         changed = {
@@ -124,13 +126,8 @@ class Findings(Found):
             "landmarks": self._landmarks_after(decisions),
         }
         found = {name: changed.get(name, finding) for name, finding in self.found.items()}
-        measurements, table = measure(
-            self.field, pixel_size_um=self.pixel_size_um, unreliable=self.unreliable, **found
-        )
-        for row in table:  # A lesion that a person changed or added has none.
-            row["confidence"] = (self.confidences or {}).get(place_of(row))
         set_aside = [self.listed[n] | {"reason": r} for n, r in sorted(reasons.items())]
-        return Reported(self.field, found, self, decisions, measurements, table, set_aside)
+        return Reported(self.field, found, self, decisions, set_aside)
 
     def _first(self, kind: str) -> int:
         return sum(self.regions[earlier].count for earlier in LESIONS[: LESIONS.index(kind)])
@@ -164,9 +161,25 @@ class Reported(Found):
 
     findings: Findings
     decisions: Decisions
-    measurements: dict[str, Any]
-    lesion_table: list[dict[str, Any]]
     set_aside: list[dict[str, Any]]
+
+    @property
+    def measurements(self) -> dict[str, Any]:
+        return self._measured[0]
+
+    @property
+    def lesion_table(self) -> list[dict[str, Any]]:
+        return self._measured[1]
+
+    @cached_property
+    def _measured(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        raw = self.findings
+        row, table = measure(
+            self.field, pixel_size_um=raw.pixel_size_um, unreliable=raw.unreliable, **self.found
+        )
+        for lesion in table:  # One that a person changed or added has none.
+            lesion["confidence"] = (raw.confidences or {}).get(place_of(lesion))
+        return row, table
 
     @property
     def unmeasured(self) -> list[str]:
@@ -186,3 +199,11 @@ def confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[P
             means = regions.mean(prediction.probability_at(kind, regions.xs, regions.ys))
             for x, y, mean in np.transpose([*regions.centres, means]).tolist():
                 yield (kind, x, y), mean
+
+
+def evidence_of(prediction: Prediction) -> np.ndarray:
+    planes = dict(zip(prediction.classes, prediction.maps, strict=True))
+    nothing = np.zeros(prediction.grid.shape, np.float32)
+    return cv2.merge(
+        [cv2.convertScaleAbs(planes.get(kind, nothing), alpha=255) for kind in LESIONS]
+    )

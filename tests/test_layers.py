@@ -21,7 +21,7 @@ LAYERS = [
     ["review"],
     ["transforms", "report", "inference"],
     ["batch"],
-    ["evaluation"],
+    ["evaluation", "comparison"],
     ["deploy", "figures"],
     ["bundling"],
     ["training"],

@@ -14,6 +14,9 @@ REPORT = "report.html"
 #: These describe a whole run, and are written when it ends.
 SUMMARIES = (RESULTS, LESION_TABLE, SET_ASIDE_TABLE, COLUMNS, CAMERA, RUN, REPORT)
 
+#: What `compare` adds.
+COMPARISONS = CHANGES, VISITS, CHANGES_PAGE = "changes.csv", "visits.csv", "changes.html"
+
 #: People's work, which no run replaces: what they did in the report, and masks that they edited.
 REVIEW = "review.json"
 CORRECTIONS = "corrections"
@@ -46,9 +49,13 @@ def model_mask(name: str, file: str) -> str:
 
 def is_output(path: Path) -> bool:
     """Whether ``path`` is one of the files or folders that some run put at the top of its OUT."""
-    if path.name not in (*RESERVED, STATE, REVIEW, CORRECTIONS) and not _ANY_EARLIER.fullmatch(
-        path.name
-    ):
+    if path.name not in (
+        *RESERVED,
+        STATE,
+        REVIEW,
+        CORRECTIONS,
+        *COMPARISONS,
+    ) and not _ANY_EARLIER.fullmatch(path.name):
         return False
     # A copy made with `cp OUT/*` lacks the hidden folder.
     signs = ([STATE], [RUN, RESULTS, REPORT])

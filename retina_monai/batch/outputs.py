@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from retina_monai.batch import layout
-from retina_monai.batch.record import Record
+from retina_monai.batch.record import Record, digest_of
+from retina_monai.errors import InputError
 from retina_monai.findings import Decisions, Reported
 from retina_monai.imaging import write
 from retina_monai.imaging.quality import Status
 from retina_monai.report import overlay, view
-from retina_monai.tasks import TASKS, Task, categories
+from retina_monai.tasks import TASKS, categories
 
 if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result
@@ -55,9 +56,9 @@ def write_reported(
     name, status = record.name, record.row["status"]
     images, viewer = root / layout.IMAGES / name, root / layout.viewer_of(name)
     findings = reported.findings
-    for task in (TASKS[task] for task in reported.masks):
+    if reported.masks:
         images.mkdir(parents=True, exist_ok=True)
-        MASK_WRITERS[options.format](root, name, task, reported)
+        MASK_WRITERS[options.format](root, record, reported)
 
     outlines = overlay.trace(findings.masks)
     view.write_view(viewer, reported, unreviewed, outlines, record.stamp)
@@ -72,21 +73,36 @@ def write_reported(
     view.write_thumbnail(viewer, drawn)
 
 
-def _write_png(root: Path, name: str, task: Task, reported: Reported) -> None:
-    path = root / layout.IMAGES / name / f"{task.file}.png"
-    raw = root / layout.model_mask(name, task.file)
-    if raw.is_file() and reported.found[task.name] is reported.findings.found[task.name]:
-        shutil.copyfile(raw, path)  # Encoding a large mask again would take 20 ms.
-    else:
-        write.write_label_map(path, reported.masks[task.name], task.colours)
+def _write_png(root: Path, record: Record, reported: Reported) -> None:
+    for name, labels in reported.masks.items():
+        task = TASKS[name]
+        path = root / layout.IMAGES / record.name / f"{task.file}.png"
+        raw = root / layout.model_mask(record.name, task.file)
+        if raw.is_file() and reported.found[name] is reported.findings.found[name]:
+            shutil.copyfile(raw, path)  # Encoding a large mask again would take 20 ms.
+        else:
+            write.write_label_map(path, labels, task.colours)
 
 
-def _write_nifti(root: Path, name: str, task: Task, reported: Reported) -> None:
-    path = root / layout.IMAGES / name / f"{task.file}.nii.gz"
-    write.write_nifti(path, reported.masks[task.name], reported.findings.pixel_size_um)
+def _write_nifti(root: Path, record: Record, reported: Reported) -> None:
+    for name, labels in reported.masks.items():
+        path = root / layout.IMAGES / record.name / f"{TASKS[name].file}.nii.gz"
+        write.write_nifti(path, labels, reported.findings.pixel_size_um)
 
 
-MASK_WRITERS: dict[str, Callable[[Path, str, Task, Reported], None]] = {
+def _write_dicom(root: Path, record: Record, reported: Reported) -> None:
+    """Beside the PNG files, which can be edited and which any input gets."""
+    from retina_monai.batch.dicom_segmentation import write_segmentation  # slow to import
+
+    _write_png(root, record, reported)
+    if digest_of(Path(record.source)) != record.photograph:
+        raise InputError(f"{record.name!r} has moved or changed: segment its folder again.")
+    path = root / layout.IMAGES / record.name / "segmentation.dcm"
+    write_segmentation(path, Path(record.source), reported, bool(record.row["corrected"]))
+
+
+MASK_WRITERS: dict[str, Callable[[Path, Record, Reported], None]] = {
     "png": _write_png,
     "nifti": _write_nifti,
+    "dicom": _write_dicom,
 }

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -16,6 +17,8 @@ from retina_monai.imaging import write
 from retina_monai.imaging.field import Field
 from retina_monai.tasks import TASKS
 from retina_monai.tasks.vessels import VESSELS
+
+_EVIDENCE = "lesion_probabilities"
 
 
 def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray) -> dict[str, Any]:
@@ -33,6 +36,8 @@ def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray)
             path = root / layout.model_mask(name, TASKS[task].file)
             write.write_label_map(path, findings.masks[task], TASKS[task].colours)
             notes.setdefault("checksums", []).append(zlib.crc32(path.read_bytes()))
+    if findings.evidence is not None:
+        write.write_channels(root / layout.model_mask(name, _EVIDENCE), findings.evidence)
     if findings.lesions is not None:
         shows_vessels = VESSELS not in findings.unreliable
         detections = Detections.of(findings.lesions, pixels if shows_vessels else None, field)
@@ -56,6 +61,13 @@ def load_findings(root: Path, name: str, notes: dict[str, Any]) -> Findings:
         pixel_size_um=notes["pixel_size_um"],
         unreliable=frozenset(notes["unreliable"]),
         confidences={(kind, x, y): value for kind, x, y, value in notes["confidences"]},
+    )
+
+
+def load_evidence(root: Path, name: str) -> np.ndarray | None:
+    path = root / layout.model_mask(name, _EVIDENCE)
+    return (
+        cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.is_file() else None
     )
 
 

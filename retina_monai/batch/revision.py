@@ -13,7 +13,7 @@ from retina_monai.batch import edited_masks, layout, raw
 from retina_monai.batch.folder import OutputFolder
 from retina_monai.batch.outputs import OutputOptions, write_reported
 from retina_monai.batch.record import Record, digest_of
-from retina_monai.findings import Decisions
+from retina_monai.findings import Decisions, Reported
 from retina_monai.report.view import read_for_overlay
 from retina_monai.review.entry import Entry
 
@@ -86,16 +86,25 @@ def look_for_artefacts(
     return camera, changes
 
 
+def load_reported(
+    folder: OutputFolder, record: Record, entry: Entry | None
+) -> tuple[Reported, Decisions]:
+    """A photograph's findings under all decisions, and the decisions without the review's."""
+    edits = edited_masks.kept_edits(folder, record)
+    findings = raw.load_findings(folder.path, record.name, record.findings)
+    findings = edited_masks.with_edits(findings, edits)
+    # A mask that a person edited already lacked the artefacts, and numbers its lesions anew.
+    unreviewed = Decisions.of_artefacts(() if "lesions" in edits else record.artefacts)
+    return findings.decided(entry.over(findings, unreviewed) if entry else unreviewed), unreviewed
+
+
 def revise(folder: OutputFolder, revision: Revision, options: OutputOptions) -> None:
     """Make one photograph's masks, pictures and rows again from its raw findings."""
     name, artefacts, entry = revision
     (record,) = folder.records([name])
     edits = edited_masks.kept_edits(folder, record)
-    findings = edited_masks.with_edits(raw.load_findings(folder.path, name, record.findings), edits)
-    # A mask that a person edited already lacked the artefacts, and numbers its lesions anew.
-    unreviewed = Decisions.of_artefacts(() if "lesions" in edits else artefacts)
-    decisions = entry.over(findings, unreviewed) if entry else unreviewed
-    reported = findings.decided(decisions)
+    reported, unreviewed = load_reported(folder, replace(record, artefacts=artefacts), entry)
+    findings, decisions = reported.findings, reported.decisions
 
     is_changed = decisions.set_aside != unreviewed.set_aside or any(
         (decisions.kinds, decisions.added, decisions.landmarks, decisions.kept)

@@ -10,9 +10,12 @@ from contextlib import suppress
 from functools import partial
 
 from retina_monai.cli.arguments import Exit, add_participants, folder, words
+from retina_monai.errors import InputError
 
 #: No camera is outside this range. Each photograph is checked more closely once it is read.
 _PIXEL_SIZES_UM = (0.1, 1000.0)
+
+_RUNTIMES = {"auto": "auto", "cpu": "openvino", "cuda": "torch"}
 
 _EPILOG = """\
 written under OUT:
@@ -81,9 +84,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=("png", "nifti"),
+        choices=("png", "nifti", "dicom"),
         default="png",
-        help="format of the masks; nifti writes .nii.gz (default: png)",
+        help="format of the masks; nifti writes .nii.gz, and dicom adds for each DICOM input a "
+        "Segmentation, which names the patient (default: png)",
     )
     parser.add_argument(
         "--pixel-size-um",
@@ -91,6 +95,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="micrometres of retina per pixel, for measurements in micrometres "
         "(default: what a DICOM file says, otherwise none)",
+    )
+    parser.add_argument(
+        "--device",
+        choices=tuple(_RUNTIMES),
+        default="auto",
+        help="where the networks run (default: a GPU if there is one that works)",
     )
     add_participants(parser)
     artefacts = parser.add_mutually_exclusive_group()
@@ -110,8 +120,11 @@ def run(options: argparse.Namespace) -> Exit:
     from retina_monai.allocator import keep_freed_memory
     from retina_monai.batch.outputs import OutputOptions
     from retina_monai.batch.run import segment_folders
+    from retina_monai.inference.model import has_gpu
     from retina_monai.inference.segmenter import Segmenter
 
+    if options.device == "cuda" and not has_gpu():
+        raise InputError("--device cuda: this machine has no GPU that torch can use.")
     keep_freed_memory()
     summary = segment_folders(
         options.paths,
@@ -121,6 +134,7 @@ def run(options: argparse.Namespace) -> Exit:
             options.models,
             options.bundles,
             options.pixel_size_um,
+            runtime=_RUNTIMES[options.device],
             camera_artefacts=options.camera_artefacts,
         ),
         OutputOptions(options.probabilities, options.format),

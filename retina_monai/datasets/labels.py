@@ -29,6 +29,19 @@ def read_label(source: MaskSource | None, shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
+def shows(record: Record, classes: Iterable[str] | None = None) -> bool:
+    """Whether a record marks any of these classes, or by default any at all."""
+    for name in record.classes if classes is None else record.classes.intersection(classes):
+        if name not in record.masks:
+            return True
+        if (
+            record.masks[name]
+            and read_label(record.masks[name], photograph_size(record.image)).any()
+        ):
+            return True
+    return False
+
+
 def check_records(records: Iterable[Record]) -> None:
     """Raise unless every mask has its photograph's size. Reads headers only."""
     for record in records:

@@ -23,6 +23,7 @@ _SYNONYMS = {
 }
 _ENDINGS = ("", "_mask", "_label", "_seg", "_segmentation", "_gt")
 _EXTENSION = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES))})$", re.IGNORECASE)
+_PREDICTED = re.compile(r"_(probs?|probability|pred|prediction)$")
 # What ``segment`` writes beside its masks.
 _NOT_A_MASK = re.compile(r"overlay\.jpg|\w+_prob\.png")
 
@@ -61,6 +62,26 @@ def match_masks(
                         "rename one of them."
                     )
     return matches, [path for paths in by_name.values() for path in paths if path not in owners]
+
+
+def match_predictions(
+    photographs: Sequence[Path], folder: Path
+) -> dict[Path, list[tuple[str, Path]]]:
+    """The files that another tool named after each photograph, each with its role."""
+    by_name: dict[str, list[Path]] = {}
+    for path in sorted([*pictures_below(folder), *folder.rglob("*.npy")]):
+        name = _simplified(without_extension(path.relative_to(folder)).removesuffix(".npy"))
+        by_name.setdefault(_PREDICTED.sub("", name), []).append(path)
+    return {
+        photograph: list(
+            dict.fromkeys(
+                (role, path)
+                for name, role in _possible_names(Path(photograph.name))
+                for path in by_name.get(name, ())
+            )
+        )
+        for photograph in photographs
+    }
 
 
 def _roles() -> dict[str, str]:

@@ -28,6 +28,11 @@ def label_map_sources(path: Path, task: Task) -> dict[str, MaskSource]:
     return {name: MaskSource(path, task.values_of(name), task) for name in task.classes}
 
 
+def mask_sources(path: Path, task: Task) -> dict[str, MaskSource]:
+    """The classes in a task's file, be it a label map or the mask of one class."""
+    return label_map_sources(path, task) if task.categories[1:] else {task.file: MaskSource(path)}
+
+
 @dataclass(frozen=True)
 class Record:
     """A photograph and its labels. Points are (x, y) in the upright photograph's pixels.

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from retina_monai.datasets.record import MaskSource, Record, label_map_sources
+from retina_monai.datasets.record import MaskSource, Record, mask_sources
 from retina_monai.datasets.source import own_source
 from retina_monai.datasets.splits import with_validation
 from retina_monai.errors import InputError
@@ -36,11 +36,7 @@ def _record(folder: Path, stored: dict[str, Any], sources: dict[str, str]) -> Re
     name, is_reviewed = row["file"], bool(row.get("reviewed"))
     for task in (task for task in TASKS.values() if task.categories):
         for path in folder.joinpath("images", name).glob(f"{task.file}.*"):
-            every = (
-                label_map_sources(path, task)
-                if task.is_drawable and len(task.classes) > 1
-                else {task.file: MaskSource(path)}
-            )
+            every = mask_sources(path, task)
             is_edited = any(folder.joinpath("corrections", name).glob(f"{task.file}.*"))
             # A class with a blank count was left out of the mask, not found absent.
             masks |= {

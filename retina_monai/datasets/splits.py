@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from retina_monai.datasets.labels import shows
 from retina_monai.datasets.record import Record, Split
 
 #: What people call the splits, in lower case.
@@ -26,6 +27,12 @@ def with_validation(records: list[Record]) -> list[Record]:
     if any(record.split == "validation" for record in records):
         return records
     chosen = _validation_names(record.name for record in records if record.split == "train")
+    if chosen and not any(shows(record) for record in records if record.name in chosen):
+        # Healthy eyes alone cannot tell good weights from bad. One that shows a class joins them.
+        ranked = sorted((r for r in records if r.split == "train"), key=lambda r: _digest(r.name))
+        showing = (_EYE.sub("", record.name) for record in ranked if shows(record))
+        if (first := next(showing, None)) and any(other != first for other in showing):
+            chosen |= {record.name for record in ranked if _EYE.sub("", record.name) == first}
     return [replace(r, split="validation") if r.name in chosen else r for r in records]
 
 

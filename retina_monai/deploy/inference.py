@@ -24,7 +24,7 @@ from retina_monai.imaging.quality import assess, verdict
 from retina_monai.imaging.read import read_photograph
 from retina_monai.imaging.tiles import predict_picture
 from retina_monai.inference.picture_network import load_weights
-from retina_monai.model_spec import TORCH_WEIGHTS
+from retina_monai.model_spec import TORCH_WEIGHTS, ModelSpec
 from retina_monai.networks.activation import activate
 from retina_monai.tasks import task_of
 
@@ -92,15 +92,20 @@ class ToLabelMapd(MapTransform):
         thresholds: dict[str, float],
         least_peak: float,
         keys: KeysCollection = "pred",
+        bundle: str | None = None,
     ) -> None:
         super().__init__(keys)
         self.classes = tuple(classes)
         self.activation = activation
         self.thresholds = thresholds
         self.least_peak = least_peak
+        self.bundle = bundle
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         result, grid = dict(data), data["grid"]
+        # MONAI Label's stock app reads new weights after a fine-tuning, but not the new config.
+        if self.bundle and Path(self.bundle, "fine-tuned").is_dir():
+            self.thresholds = ModelSpec.read(self.bundle).thresholds
         for key in self.key_iterator(result):
             # The evaluator leaves a batch of one, where MONAI Label takes the batch away.
             logits = data[key].reshape(1, -1, *grid.shape)[:, : len(self.classes)]

@@ -12,7 +12,7 @@ def evaluate(bundle: str, data: str | Sequence[str] | None, split: str, output: 
     folders = data if isinstance(data, list | tuple) else [] if data is None else [data]
     try:
         run.evaluate(
-            Path(str(bundle)), [*map(str, folders)], split, Path(str(output)) if output else None
+            [Path(str(bundle))], [*map(str, folders)], split, Path(str(output)) if output else None
         )
     except InputError as error:
         raise SystemExit(f"error: {error}") from None

@@ -29,6 +29,10 @@ class Estimate:
         """The same spread around a more exact value."""
         return Estimate(value, np.clip(self.resampled + (value - self.value), 0, 1))
 
+    def __sub__(self, other: Estimate) -> Estimate:
+        """The paired difference of two scores of the same photographs."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
     @staticmethod
     def mean(estimates: Sequence[Estimate]) -> Estimate:
         """The mean of scores of the same photographs, which were all resampled alike."""

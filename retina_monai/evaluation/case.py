@@ -10,6 +10,7 @@ from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
 from retina_monai.datasets.mask_files import read_mask
 from retina_monai.evaluation.histogram import ScoreHistogram
+from retina_monai.evaluation.rivals import Rival
 from retina_monai.geometry.units import Row
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.read import read_photograph
@@ -17,6 +18,9 @@ from retina_monai.inference.model import Model
 from retina_monai.measurements import measure
 from retina_monai.shipped import SHIPPED
 from retina_monai.tasks import TASKS, Task
+
+#: Whatever is scored.
+type Source = Model | Rival
 
 
 def supporting_models(task: Task, runtime: str = "auto") -> list[Model]:
@@ -34,12 +38,16 @@ class Case:
         support: from :func:`supporting_models`. They run only if a score asks for findings.
     """
 
-    def __init__(self, model: Model, record: Record, support: Sequence[Model] = ()) -> None:
+    def __init__(self, model: Source, record: Record, support: Sequence[Model] = ()) -> None:
         self.record, self.task = record, model.task
         self._support = support
-        self._pixels = read_photograph(record.image).pixels
-        self.field = find_field(self._pixels)
-        self.prediction = model.predict(self._pixels, self.field)
+        self.pixels = read_photograph(record.image).pixels
+        self.field = find_field(self.pixels)
+        self._stored = None
+        if isinstance(model, Rival):
+            self.prediction, self._stored = model.read(record, self.field)
+        else:
+            self.prediction = model.predict(self.pixels, self.field)
         #: The true masks of those of the model's classes that this photograph has labels for.
         self.truth = {
             name: read_label(record.masks[name], self.field.shape)
@@ -59,7 +67,9 @@ class Case:
         """The findings of the supporting models and of the one that is scored, by task."""
         found: dict[str, Any] = {}
         for model in self._support:
-            found[model.task.name] = model.task.find(model.predict(self._pixels, self.field), found)
+            found[model.task.name] = model.task.find(model.predict(self.pixels, self.field), found)
+        if self._stored is not None:
+            return found | {self.task.name: self.task.restore(self._stored)}
         return found | {self.task.name: self.task.find(self.prediction, found)}
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import Any
 
 from retina_monai.atomic import atomic
 from retina_monai.errors import InputError
+from retina_monai.evaluation.case import Source
 from retina_monai.evaluation.curves import plot_curves
 from retina_monai.evaluation.scoring import Scores
 from retina_monai.evaluation.tables import table_as_json
@@ -37,7 +38,7 @@ def prepare_folder(folder: Path | None, bundle: str) -> Path:
 
 
 def write_outputs(
-    folder: Path, model: Model, support: Sequence[Model], all_scores: Sequence[Scores]
+    folder: Path, model: Source, support: Sequence[Model], all_scores: Sequence[Scores]
 ) -> None:
     """Write the plots, the figures of each photograph and, last, the scores."""
     for scores in all_scores:
@@ -60,11 +61,15 @@ def write_outputs(
             for scores in all_scores
         },
     }
+    write_scores(folder, document)
+
+
+def write_scores(folder: Path, document: dict[str, Any]) -> None:
     with atomic(folder / SCORES) as temporary:
         temporary.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n")
 
 
-def _describe(model: Model) -> dict[str, Any]:
+def _describe(model: Source) -> dict[str, Any]:
     return {
         "name": model.spec.name,
         "folder": str(model.folder),

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from retina_monai.errors import InputError
 from retina_monai.evaluation.agreement import Agreement
-from retina_monai.evaluation.case import Case
+from retina_monai.evaluation.case import Case, Source
 from retina_monai.evaluation.centres import Centres
 from retina_monai.evaluation.classification import Classification
 from retina_monai.evaluation.detection import Detection, Matches, by_kind
@@ -49,7 +49,7 @@ class Scores:
     matches: dict[str, list[Matches]]
 
 
-def score(model: Model, data: DataSet, support: Sequence[Model], ranks: Ranks) -> Scores:
+def score(model: Source, data: DataSet, support: Sequence[Model], ranks: Ranks) -> Scores:
     """Score one set. The ranks share its photographs, and each gets the scores of all."""
     tally = _Tally(model, data)
     failure = None
@@ -70,7 +70,7 @@ def score(model: Model, data: DataSet, support: Sequence[Model], ranks: Ranks) -
 class _Tally:
     """What the sections observed in one share of a data set, by the photograph's place in it."""
 
-    def __init__(self, model: Model, data: DataSet) -> None:
+    def __init__(self, model: Source, data: DataSet) -> None:
         self.spec, self.data = model.spec, data
         kinds = [SECTIONS[name] for name in model.task.scores]
         sections = (kind(model.task, model.spec.classes, data.records) for kind in kinds)
@@ -100,6 +100,9 @@ class _Tally:
         # In the data set's order, so that the resamples do not depend on the number of ranks.
         places = sorted(self.figures)
         observed = {kind: [of[place] for place in places] for kind, of in self.observations.items()}
+        for kind, section in self.sections.items():
+            for place, figures in zip(places, section.revise(observed[kind]), strict=True):
+                self.figures[place] |= figures
         tables = {
             title: table
             for kind, section in self.sections.items()

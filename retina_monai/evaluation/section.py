@@ -32,6 +32,10 @@ class Section[Observation](ABC):
     def observe(self, case: Case) -> tuple[Observation, Figures]:
         """The little that the tables need of one photograph, and its own figures."""
 
+    def revise(self, observations: Sequence[Observation]) -> list[Figures]:
+        """Those of each photograph's figures that change in the light of the others."""
+        return [{} for _ in observations]
+
     @abstractmethod
     def tables(self, observations: Sequence[Observation]) -> dict[str, Table]:
         """Tables by title, from the observations of all photographs in order."""

@@ -28,8 +28,8 @@ class DataSet:
 
 def select_data(folders: Sequence[str | Path], classes: Sequence[str], split: str) -> list[DataSet]:
     """The photographs of ``split`` in each set; its validation split where it has no test split."""
-    if split not in ("test", "validation"):
-        raise InputError(f"split must be test or validation, got {split!r}.")
+    if split not in ("test", "validation", "all"):
+        raise InputError(f"split must be test, validation or all, got {split!r}.")
     selected: list[DataSet] = []
     for folder in folders:
         records = find_records(folder, classes)
@@ -51,7 +51,7 @@ def _one_split(name: str, folder: str | Path, records: list[Record], split: str)
     note = ""
     if split == "test" and all(record.split != "test" for record in records):
         split, note = "validation", "It has no test split, so its validation split is scored."
-    chosen = [record for record in records if record.split == split]
+    chosen = [record for record in records if split in (record.split, "all")]
     if not chosen:
         wanted = "test or validation" if note else split
         raise InputError(f"'{folder}' has no labelled photographs in a {wanted} split.")

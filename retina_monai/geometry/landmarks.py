@@ -18,7 +18,7 @@ _DISC_REACH = 0.05
 #: A disc narrower than this share of the field, or with the fovea more of its diameters away
 #: (about 2.5 is usual), was only partly marked, and would make every unit wrong.
 _SMALLEST_DISC, _FURTHEST_FOVEA = 0.04, 4.2
-_USUAL_DISC = 0.15
+USUAL_DISC = 0.15
 _OUTLINE_STEPS = 4
 
 
@@ -64,7 +64,7 @@ class Landmarks:
     def within(self, field: Field) -> Landmarks:
         """These landmarks without those that lie outside the field of view."""
         disc, fovea = (
-            point if point is not None and _is_inside(point, field) else None
+            point if point is not None and field.holds(point) else None
             for point in (self.disc, self.fovea)
         )
         return replace(self, fovea=fovea) if disc else Landmarks(fovea=fovea, side=self.side)
@@ -117,16 +117,12 @@ def side_of(disc: Point | None, fovea: Point | None) -> str | None:
     return "R" if disc[0] > fovea[0] else "L"
 
 
-def _is_inside(point: Point, field: Field) -> bool:
-    return cv2.pointPolygonTest(field.outline.astype(np.float32), point, measureDist=False) >= 0
-
-
 def _fovea_prior(disc: Point, disc_diameter: float | None, grid: Grid) -> np.ndarray:
     """A factor on the fovea's threshold: low beside the disc, and out of reach close to it.
 
     Disease or the field's rim can leave only a faint answer, which anatomy then confirms.
     """
-    unit = disc_diameter * grid.scale if disc_diameter else _USUAL_DISC * grid.diameter
+    unit = disc_diameter * grid.scale if disc_diameter else USUAL_DISC * grid.diameter
     rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
     across, down = np.abs(columns - disc[0]), np.abs(rows - disc[1])
     distance = np.hypot(across, down) / unit

@@ -1,4 +1,4 @@
-"""Ophthalmic Photography DICOM. Nothing about the patient is taken from it, even for errors."""
+"""Ophthalmic Photography DICOM. No error quotes anything about the patient."""
 
 import zlib
 from collections.abc import Iterator
@@ -34,6 +34,12 @@ def dicom_size(file: BinaryIO) -> tuple[int, int]:
     with _discreet_errors():
         header = _header(file)
         return int(header.Rows), int(header.Columns)
+
+
+def dicom_header(file: BinaryIO) -> pydicom.Dataset:
+    """All that precedes the pixels, the patient's identity included."""
+    with _discreet_errors():
+        return _header(file)
 
 
 def read_dicom(file: BinaryIO) -> tuple[np.ndarray, Literal["L", "R"] | None, float | None]:

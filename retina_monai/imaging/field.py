@@ -1,5 +1,6 @@
 """Find the field of view: the lit, roughly circular part of a fundus photograph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -54,15 +55,16 @@ class Field:
         """Whether the field reaches a quarter of the circle around it, as no rectangle does."""
         angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
         directions = np.stack([np.cos(angles), np.sin(angles)], 1) / self.stretch
-        circle, outline = (
-            self.centre + 0.47 * self.diameter * directions,
-            self.outline.astype(np.float32),
-        )
-        return sum(cv2.pointPolygonTest(outline, p, False) > 0 for p in circle.tolist()) >= 18
+        return sum(map(self.holds, self.centre + 0.47 * self.diameter * directions)) >= 18
 
     @property
     def area(self) -> float:
         return float(cv2.contourArea(self.outline.astype(np.float32)))
+
+    def holds(self, point: Sequence[float] | np.ndarray) -> bool:
+        return (
+            cv2.pointPolygonTest(self.outline.astype(np.float32), [*map(float, point)], False) >= 0
+        )
 
     def mask(self) -> np.ndarray:
         """True inside the field, at the photograph's size."""

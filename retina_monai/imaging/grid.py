@@ -38,8 +38,11 @@ class Grid:
         """Map points (..., 2) of the photograph, as (x, y), onto the grid."""
         return (points - self._corner + 0.5) / self._step - 0.5
 
+    def points_to_photograph(self, points: np.ndarray) -> np.ndarray:
+        return (points + 0.5) * self._step - 0.5 + self._corner
+
     def point_to_photograph(self, x: float, y: float) -> tuple[float, float]:
-        x, y = (np.array([x, y]) + 0.5) * self._step - 0.5 + self._corner
+        x, y = self.points_to_photograph(np.array([x, y]))
         return float(x), float(y)
 
     def to_grid(self, array: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ class Model:
 
     def __init__(self, name_or_folder: str | Path, runtime: str = "auto") -> None:
         if runtime == "auto":
-            runtime = "torch" if _has_gpu() else "openvino"
+            runtime = "torch" if has_gpu() else "openvino"
         if runtime not in WEIGHTS:
             raise InputError(f"runtime must be auto, openvino or torch, got {runtime!r}.")
         self.folder = bundle_folder(name_or_folder)
@@ -77,14 +77,14 @@ class Model:
         return predict_picture(picture, self.runtime, self.spec.tile, self.task.margin)
 
 
-def _has_gpu() -> bool:
+def has_gpu() -> bool:
     # Asking for the driver first spares machines without one the import of torch.
     for driver in ("libcuda.so.1", "nvcuda.dll"):
         try:
             CDLL(driver)
         except OSError:
             continue
-        import torch
+        from retina_monai.inference.torch_runtime import has_usable_gpu
 
-        return torch.cuda.is_available()
+        return has_usable_gpu()
     return False

@@ -10,7 +10,7 @@ import numpy as np
 
 from retina_monai.artefacts import CameraArtefacts, Detections
 from retina_monai.errors import InputError
-from retina_monai.findings import Decisions, Findings, Reported, confidences
+from retina_monai.findings import Decisions, Findings, Reported, confidences, evidence_of
 from retina_monai.geometry.units import check_pixel_size, scale_objection
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.prediction import Prediction
@@ -161,10 +161,12 @@ class Segmenter:
             {name: found[name] for name in self.tasks},
             photograph.pixel_size_um,
             self._unreliable(doubts),
-            dict(confidences(predictions["lesions"], found["lesions"]))
-            if "lesions" in found
-            else {},
         )
+        if (lesions := predictions.get("lesions")) is not None:
+            surety = dict(confidences(lesions, found["lesions"]))
+            findings = dataclasses.replace(
+                findings, confidences=surety, evidence=evidence_of(lesions)
+            )
         return self._result(photograph, findings, doubts, {n: predictions[n] for n in self.tasks})
 
     def _refusal(

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,12 @@ class PhotographStore(LocalDatastore):
 
     def add_image(self, image_id: str, image_filename: str, image_info: dict[str, Any]) -> str:
         _check_name(image_id)
-        if existing := self.get_image_uri(image_id):
-            if not filecmp.cmp(existing, image_filename, shallow=False):
-                raise InputError(f"Another photograph is called {image_id!r} already.")
-            return image_id
+        # Not refused, since QuPath deletes the user's file when an upload fails.
+        wanted, numbers = image_id, count(2)
+        while existing := self.get_image_uri(image_id):
+            if filecmp.cmp(existing, image_filename, shallow=False):
+                return image_id
+            image_id = f"{wanted}-{next(numbers)}"
         photograph_size(image_filename)
         return super().add_image(image_id, image_filename, image_info)
 
@@ -71,7 +74,9 @@ class PhotographStore(LocalDatastore):
         named = label_info.get("model") if label_tag == FINAL else label_tag
         tasks = [named] if named in drawable_tasks() else self.tasks
         segments = label_info.get("label_info") or ()
-        found = read_submission(Path(label_filename), Path(photograph), tasks, segments)
+        if segments and label_tag == FINAL:  # 3D Slicer names one model, but sends every segment.
+            tasks = list(dict.fromkeys([*tasks, *drawable_tasks()]))
+        found = read_submission(Path(label_filename), Path(photograph), tasks, segments, str(named))
         with tempfile.TemporaryDirectory() as scratch:
             for task, labels in found.items():
                 self._keep_earlier(image_id, task)

@@ -51,12 +51,39 @@ def read_asap(path: Path) -> dict[str, list[np.ndarray]]:
         for annotation in ElementTree.parse(path).iter("Annotation"):
             points = [(p.attrib["X"], p.attrib["Y"]) for p in annotation.iter("Coordinate")]
             polygon = np.array(points, float)
-            if len(polygon) < 3 or not np.isfinite(polygon).all():
-                raise ValueError("an annotation is not a polygon")
-            polygons.setdefault(annotation.attrib["Name"], []).append(polygon)
+            outline = _outline(annotation.get("Type", "Polygon"), polygon)
+            polygons.setdefault(annotation.attrib["Name"], []).append(outline)
     except (ElementTree.ParseError, KeyError, ValueError) as error:
         raise InputError(f"The label is not ASAP XML with polygons: {error}.") from None
     return polygons
+
+
+def _outline(kind: str, points: np.ndarray) -> np.ndarray:
+    """The area that one of QuPath's shapes stands for, of which it sends only the handles."""
+    if kind not in ("Polygon", "Rectangle", "Ellipse", "Geometry"):
+        raise ValueError(f"a {kind} has no area; draw a polygon, or use the brush")
+    if len(points) < 3 or not np.isfinite(points).all():
+        raise ValueError("an annotation is not a polygon")
+    if kind == "Ellipse":
+        low, high = points.min(axis=0), points.max(axis=0)
+        angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+        return (low + high + (high - low) * np.stack([np.cos(angles), np.sin(angles)], 1)) / 2
+    return _joined_rings(points) if kind == "Geometry" else points
+
+
+def _joined_rings(points: np.ndarray) -> np.ndarray:
+    """The brush's pieces and holes come end to end, each closed. Cuts of no width join them."""
+    joined, start = [], 0
+    while start < len(points):
+        closings = np.flatnonzero((points[start + 3 :] == points[start]).all(axis=1))
+        if not closings.size:
+            raise ValueError("the outline of a Geometry is not closed")
+        end = start + 4 + closings[0]
+        while end < len(points) and (points[end] == points[start]).all():  # rounded to whole pixels
+            end += 1
+        joined += [points[start:end], points[:1]]
+        start = end
+    return np.concatenate(joined)
 
 
 def _without_repeats(ring: np.ndarray) -> np.ndarray:

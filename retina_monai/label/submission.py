@@ -18,7 +18,11 @@ from retina_monai.tasks import TASKS, categories
 
 
 def read_submission(
-    path: Path, photograph: Path, tasks: Sequence[str], segments: Sequence[Mapping[str, Any]]
+    path: Path,
+    photograph: Path,
+    tasks: Sequence[str],
+    segments: Sequence[Mapping[str, Any]],
+    model: str = "",
 ) -> dict[str, np.ndarray]:
     """The label map, upright and at the photograph's size, of each task that a file labels.
 
@@ -27,6 +31,7 @@ def read_submission(
         photograph: what was labelled.
         tasks: those that the file may be about.
         segments: the ``name`` of each value ``idx`` in the file, as 3D Slicer sends them.
+        model: the task that the viewer was working on, which is labelled even if nothing is drawn.
     """
     shape = photograph_size(photograph)
     if path.suffix.lower() == ".xml":
@@ -41,7 +46,15 @@ def read_submission(
                 f"The label is {mask.shape[1]} x {mask.shape[0]} pixels, but '{photograph.name}' "
                 f"is {shape[1]} x {shape[0]}."
             )
-    return _by_task([(class_name(name), mask) for name, mask in drawn], tasks, shape)
+    drawn = [(class_name(name), mask) for name, mask in drawn]
+    found = _by_task(drawn, tasks, shape)
+    if (
+        model in tasks
+        and TASKS[model].partial
+        and any(name in TASKS[model].values for name, _ in drawn)
+    ):
+        found.setdefault(model, np.zeros(shape, np.uint8))
+    return found
 
 
 def _named(path: Path, segments: Sequence[Mapping[str, Any]]) -> list[tuple[str, np.ndarray]]:

@@ -69,13 +69,11 @@ def write_page(
         "layers": list(_layers(run["tasks"])),
     }
     parts = {
-        "style": _asset("page.css"),
-        "script": "\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
-        "header": _script_safe_json(header),
+        "style": asset("page.css"),
+        "script": "\n".join(asset(f"{name}.js") for name in _SCRIPTS),
+        "header": script_safe_json(header),
     }
-    before, after = (
-        Template(half).substitute(parts) for half in _asset("page.html").split("$rows")
-    )
+    before, after = (Template(half).substitute(parts) for half in asset("page.html").split("$rows"))
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as page:
         page.write(before)
         for index, row in enumerate(rows):
@@ -83,7 +81,7 @@ def write_page(
                 *(row[name] for name in HIDDEN),
                 *(c.rounded(row.get(c.name)) for c in columns),
             ]
-            page.write((",\n" if index else "") + _script_safe_json(values))
+            page.write((",\n" if index else "") + script_safe_json(values))
         page.write(after)
 
 
@@ -103,10 +101,10 @@ def _layers(tasks: Iterable[str]) -> Iterator[dict[str, Any]]:
                 }
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("retina_monai.report") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _script_safe_json(value: object) -> str:
+def script_safe_json(value: object) -> str:
     """JSON that cannot end its script element, whatever a file is called."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")

@@ -31,7 +31,7 @@ _CROP_STEP = 16
 
 def write_photograph(folder: Path, pixels: np.ndarray, field: Field) -> None:
     """Write the viewer's copy of the field of view."""
-    left, top, right, bottom = _crop(field)
+    left, top, right, bottom = crop_of(field)
     write_jpeg(folder / "photograph.jpg", shrink(pixels[top:bottom, left:right], VIEWER_SIDE))
 
 
@@ -41,7 +41,7 @@ def read_for_overlay(folder: Path, field: Field) -> np.ndarray:
     while max(field.shape) // factor > OVERLAY_SIDE:
         factor *= 2
     frame = np.zeros((field.shape[0] // factor, field.shape[1] // factor, 3), np.uint8)
-    left, top, right, bottom = (edge // factor for edge in _crop(field))
+    left, top, right, bottom = (edge // factor for edge in crop_of(field))
     size = right - left, bottom - top
     copy = shrink(read_photograph(folder / "photograph.jpg").pixels, max(size))
     frame[top:bottom, left:right] = cv2.resize(copy, size)
@@ -69,7 +69,7 @@ def write_view(
     view: dict[str, Any] = {
         "stamp": stamp,
         "diameter": findings.field.diameter,
-        "crop": _crop(findings.field),
+        "crop": crop_of(findings.field),
         "shaded": _write_layers(folder, reported),
         "outlines": {
             k: _packed(findings, k, lines) for k, lines in outlines.items() if k in LESIONS
@@ -95,7 +95,7 @@ def is_shaded(task: Task) -> bool:
 
 
 def _write_layers(folder: Path, reported: Reported) -> list[str]:
-    left, top, right, bottom = _crop(reported.field)
+    left, top, right, bottom = crop_of(reported.field)
     shaded = [name for name in reported.masks if is_shaded(TASKS[name])]
     for name in shaded:
         labels = shrink_labels(reported.masks[name][top:bottom, left:right], _LAYER_SIDE)
@@ -103,7 +103,7 @@ def _write_layers(folder: Path, reported: Reported) -> list[str]:
     return shaded
 
 
-def _crop(field: Field) -> Box:
+def crop_of(field: Field) -> Box:
     (height, width), (left, top, right, bottom) = field.shape, field.box
     right, bottom = (edge + -edge % _CROP_STEP for edge in (right, bottom))
     return left - left % _CROP_STEP, top - top % _CROP_STEP, min(right, width), min(bottom, height)

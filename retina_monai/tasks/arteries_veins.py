@@ -58,8 +58,17 @@ class ArteriesVeins(Task):
     name = "arteries_veins"
     classes = ("artery", "vein")
     categories = (
-        Category("artery", "arteries", (255, 0, 0), "shade", Detail.VESSELS),
-        Category("vein", "veins", (0, 0, 255), "shade", Detail.VESSELS),
+        Category(
+            "artery",
+            "arteries",
+            (255, 0, 0),
+            "shade",
+            Detail.VESSELS,
+            snomed=("51114001", "Artery"),
+        ),
+        Category(
+            "vein", "veins", (0, 0, 255), "shade", Detail.VESSELS, snomed=("29092000", "Vein")
+        ),
         Category("crossing", "crossings", (0, 255, 0), "shade", Detail.VESSELS, overlap=classes),
     )
     needs = ("vessels",)

@@ -28,7 +28,16 @@ class DiscAndFovea(Task):
 
     name = "landmarks"
     classes = LANDMARKS
-    categories = (Category("disc", "optic disc", (255, 255, 255), "hidden", Detail.NONE),)
+    categories = (
+        Category(
+            "disc",
+            "optic disc",
+            (255, 255, 255),
+            "hidden",
+            Detail.NONE,
+            snomed=("81016008", "Optic nerve head"),
+        ),
+    )
     bundle = "landmarks"
     guards = True
     scores = ("masks", "centres")
@@ -49,7 +58,7 @@ class DiscAndFovea(Task):
         self, found: Mapping[str, Any], photograph: Photograph, field: Field
     ) -> tuple[Landmarks, list[Doubt]]:
         landmarks: Landmarks = found[self.name]
-        if landmarks.disc and "vessels" in found:
+        if "vessels" in found:
             landmarks = beside_vessels(landmarks, found["vessels"], field)
         doubts = list(_doubts_of_scale(landmarks, field))
         if photograph.laterality:

@@ -17,7 +17,7 @@ from retina_monai.tasks.task import Category, Task
 #: The colours stand out on a fundus, and from each other with red-green colour blindness.
 _KINDS = (
     Category("ex", "hard exudates", (255, 225, 0)),
-    Category("he", "haemorrhages", (0, 200, 255)),
+    Category("he", "haemorrhages", (0, 200, 255), snomed=("50960005", "Hemorrhage")),
     Category("ma", "microaneurysms", (255, 255, 255), "ring", Detail.FINE),
     Category("se", "soft exudates", (50, 60, 255)),
 )
@@ -92,7 +92,11 @@ def find_lesions(label_map: np.ndarray) -> dict[str, Components]:
 def lesion_burden(kinds: Iterable[Components], field: Field) -> float:
     """A count of lesions in which small ones weigh less, and no single one more than 1."""
     diameters = 2 * np.sqrt(np.concatenate([kind.areas for kind in kinds]) / np.pi)
-    return float(np.minimum(diameters / (FULL_POINT_DIAMETER * field.diameter), 1).sum())
+    return float(burden_points(diameters, field).sum())
+
+
+def burden_points(diameters: np.ndarray, field: Field) -> np.ndarray:
+    return np.minimum(diameters / (FULL_POINT_DIAMETER * field.diameter), 1)
 
 
 class _Survey:

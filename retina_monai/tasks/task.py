@@ -26,6 +26,7 @@ class Category:
         colour: in the label map's palette and in overlays.
         style: filled, outlined, ringed because an outline would hide it, or not drawn.
         detail: what a photograph must resolve for this to be measured.
+        snomed: its code and meaning in DICOM's subset of SNOMED CT, where that has one.
         overlap: the classes that such a pixel belongs to at once.
     """
 
@@ -35,6 +36,7 @@ class Category:
     style: Literal["shade", "outline", "ring", "hidden"] = "outline"
     detail: Detail = Detail.COARSE
     overlap: tuple[str, ...] = ()
+    snomed: tuple[str, str] | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -18,7 +18,16 @@ VESSELS = "vessels"
 class Vessels(Task):
     name = VESSELS
     classes = (VESSELS,)
-    categories = (Category(VESSELS, "vessels", (0, 105, 100), "shade", Detail.VESSELS),)
+    categories = (
+        Category(
+            VESSELS,
+            "vessels",
+            (0, 105, 100),
+            "shade",
+            Detail.VESSELS,
+            snomed=("59820001", "Blood vessel"),
+        ),
+    )
     bundle = "subpixel_unet"
     margin = 8  # A straight edge without surround would be taken for a vessel.
     scores = ("ranking", "vessel_masks", "agreement")

@@ -58,7 +58,7 @@ class CheckpointHandler:
         if not all(tensor.isfinite().all() for tensor in self.network.state_dict().values()):
             raise InputError("The training diverged. Start again with a lower --learning_rate.")
         best = self.evaluator.state
-        # If validation shows no class, every score is zero; the later weights have learnt more.
+        # Of equal scores, the later weights have learnt more.
         if (
             best.epoch == engine.state.epoch
             and best.metrics[best.key_metric_name] == best.best_metric

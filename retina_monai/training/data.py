@@ -11,9 +11,8 @@ from torch.utils.data import WeightedRandomSampler
 from retina_monai.datasets import Record, find_records
 from retina_monai.datasets.default import default_folder
 from retina_monai.datasets.demo import DEMO
-from retina_monai.datasets.labels import check_records, read_label
+from retina_monai.datasets.labels import check_records, shows
 from retina_monai.errors import InputError
-from retina_monai.imaging.read import photograph_size
 from retina_monai.tasks import task_of
 
 
@@ -53,12 +52,18 @@ class TrainingData:
             )
         check_records(self.training + self.validation)
         for name in classes:
-            if not fine_tuning and not any(_shows(record, name) for record in self.training):
+            if not fine_tuning and not any(shows(record, [name]) for record in self.training):
                 raise InputError(
                     f"No training photograph has any {name!r} marked, so it cannot be learnt. "
                     "Add masks that show it, or leave it out of --classes. If --initial_weights "
                     "know it already, add --data#fine_tuning True."
                 )
+        if not any(shows(record, classes) for record in self.validation):
+            raise InputError(
+                f"None of the validation photographs shows any {' or '.join(classes)}, so they "
+                "cannot tell good weights from bad. Label at least two people's eyes that do. If "
+                "you name the splits, put one of them in validation."
+            )
 
     def __str__(self) -> str:
         return (
@@ -107,9 +112,3 @@ class TrainingData:
             for record in self.training
         ]
         return WeightedRandomSampler(weights, count)
-
-
-def _shows(record: Record, name: str) -> bool:
-    if name in record.masks:
-        return bool(read_label(record.masks[name], photograph_size(record.image)).any())
-    return name in record.classes

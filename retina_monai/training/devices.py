@@ -1,5 +1,6 @@
 """Where and in which precision a network trains."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -56,7 +57,9 @@ def process_group(device: torch.device) -> AbstractContextManager[object]:
     if device.type != "cuda":
         return joined_ranks(wait=None)
     torch.cuda.set_device(device)
-    return joined_ranks("nccl", wait=None)
+    # NCCL refuses two ranks on one GPU.
+    is_shared = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > torch.cuda.device_count()
+    return joined_ranks("gloo" if is_shared else "nccl", wait=None)
 
 
 def rank() -> int:

@@ -12,11 +12,14 @@ from typing import Any
 
 from retina_monai.bundling.configs import write_configs, write_json
 from retina_monai.datasets import Record, find_records
+from retina_monai.datasets.labels import shows
+from retina_monai.datasets.record import mask_sources
 from retina_monai.datasets.splits import with_validation
 from retina_monai.errors import InputError
 from retina_monai.evaluation.calibrate import choose_thresholds, pooled_histograms
 from retina_monai.inference.model import Model
 from retina_monai.model_spec import TRAIN_CONFIG, ModelSpec
+from retina_monai.tasks import TASKS
 from retina_monai.training.history import REPORT, History
 from retina_monai.training.recipes import fine_tuning_recipe
 
@@ -34,7 +37,7 @@ class Settings:
 
     max_epochs: int = 5
     steps_per_epoch: int = 20
-    only_if_better: bool = False
+    only_if_better: bool = True
 
     def __post_init__(self) -> None:
         for name in ("max_epochs", "steps_per_epoch"):
@@ -51,7 +54,7 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
     spec = ModelSpec.read(previous)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "labels")
-        _link_as_data_set(data, labelled, splits, history.task)
+        _copy_as_data_set(data, labelled, splits, history.task)
         recipe = {
             **fine_tuning_recipe(previous),
             "bundle_root": str(previous.absolute()),
@@ -85,35 +88,43 @@ def fine_tune(history: History, labelled: Labelled, settings: Settings) -> dict[
 
 
 def _split(history: History, labelled: Labelled) -> dict[str, list[str]]:
-    """A photograph keeps the side that it first had, so none is scored after being learnt."""
-    records = [Record(name, "", "train", image) for name, (image, _) in labelled.items()]
-    sides: dict[str, str] = {record.name: record.split for record in with_validation(records)}
+    """A photograph keeps the split that it first had, so none is scored after being learnt."""
+    task = TASKS[history.task]
+    records = [
+        Record(name, "", "train", image, mask_sources(label, task))
+        for name, (image, label) in labelled.items()
+    ]
+    splits: dict[str, str] = {record.name: record.split for record in with_validation(records)}
     earlier = {
         name: s for report in history.reports().values() for s in SPLITS for name in report[s]
     }
-    sides = {name: earlier.get(name, side) for name, side in sorted(sides.items())}
-    new = [name for name in sides if name not in earlier]
+    splits = {name: earlier.get(name, own) for name, own in sorted(splits.items())}
+    new = [name for name in splits if name not in earlier]
+    shown = {record.name for record in records if shows(record)}
+    new.sort(key=shown.__contains__)
+    if len(shown) > 1 and shown & set(new) and all(splits[name] == "train" for name in shown):
+        splits[new.pop()] = "validation"
     for split in SPLITS:
-        if new and split not in sides.values():
-            sides[new.pop()] = split
-    if len(set(sides.values())) < len(SPLITS):
+        if new and split not in splits.values():
+            splits[new.pop()] = split
+    if len(set(splits.values())) < len(SPLITS):
         raise InputError(
             f"Fine-tuning needs {history.task} labels of a photograph to learn from and of another "
             f"to validate on, but has {len(labelled)}: label more."
         )
-    return {split: [name for name, side in sides.items() if side == split] for split in SPLITS}
+    return {split: [name for name, own in splits.items() if own == split] for split in SPLITS}
 
 
-def _link_as_data_set(
+def _copy_as_data_set(
     folder: Path, labelled: Labelled, splits: Mapping[str, Sequence[str]], task: str
 ) -> None:
     for split, names in splits.items():
         for number, name in enumerate(names):
             for kind, file in zip(("images", f"masks/{task}"), labelled[name], strict=True):
                 # Readers go by content, and the number keeps similar names apart.
-                link = folder / split / kind / f"{number}_{name}.png"
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(file.absolute())
+                copy = folder / split / kind / f"{number}_{name}.png"
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)  # Windows refuses symbolic links to most users.
 
 
 def _train(config: Path, working_directory: Path) -> None:

@@ -2,6 +2,10 @@
 
 import json
 import os
+import re
+import sys
+import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -10,13 +14,16 @@ import numpy as np
 from filelock import FileLock
 from ignite.engine import Engine, Events
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput
+from mlflow.entities import Dataset, DatasetInput, Metric
+from mlflow.exceptions import MlflowException
 from mlflow.telemetry import set_telemetry_client
 from mlflow.utils.git_utils import get_git_commit
 from monai.engines import Evaluator, SupervisedTrainer
 
 from retina_monai import __version__
 from retina_monai.atomic import write_bytes
+from retina_monai.evaluation.scoring import Scores
+from retina_monai.evaluation.tables import table_as_json
 from retina_monai.imaging.enhance import NEUTRAL
 from retina_monai.imaging.preprocessing import LEVELS_PER_UNIT
 from retina_monai.model_spec import TRAIN_CONFIG
@@ -119,6 +126,34 @@ def tracked_run(folder: Path) -> tuple[MlflowClient, str]:
     """The store in which a run's training was recorded, and its identifier there."""
     store, run_id = _tracked(folder)
     return _client(store), run_id
+
+
+def log_scores(folder: Path, all_scores: Sequence[Scores]) -> None:
+    """Add an evaluation to the record of a run's training, if that is on this machine."""
+    store, run_id = _tracked(folder)
+    if os.environ.get("RANK", "0") != "0" or not (
+        store.is_file() or "MLFLOW_TRACKING_URI" in os.environ
+    ):
+        return
+    metrics = [
+        Metric(
+            re.sub(
+                r"[^\w./-]", "_", f"{scores.data.name}/{scores.data.split}/{title}/{row}/{column}"
+            ),
+            cell["value"],
+            round(time.time() * 1000),
+            0,
+        )
+        for scores in all_scores
+        for title, table in scores.tables.items()
+        for row, cells in table_as_json(table).items()
+        for column, cell in cells.items()
+        if cell["value"] is not None
+    ]
+    try:
+        _client(store).log_batch(run_id, metrics)
+    except MlflowException as error:
+        print(f"The scores are not in MLflow: {error.message}", file=sys.stderr)
 
 
 def _tracked(folder: Path) -> tuple[Path, str]:

@@ -43,7 +43,9 @@ def paint(path, blank=False, **counts):
 class StandIn:
     """Each of `bundles` is a file whose text stands for the weights' hash."""
 
-    def __init__(self, models=None, bundles=(), pixel_size_um=None, camera_artefacts=None):
+    def __init__(
+        self, models=None, bundles=(), pixel_size_um=None, runtime=None, camera_artefacts=None
+    ):
         self.camera_artefacts = CameraArtefacts()
         if camera_artefacts:
             self.camera_artefacts = CameraArtefacts.read(camera_artefacts)

@@ -40,34 +40,26 @@ def test_a_failure_reaches_its_caller_and_spares_the_next():
     assert batcher(np.array(1)) == 1
 
 
-class Halving(torch.nn.Module):
-    def forward(self, pictures):
-        return pictures / 2
+def test_a_gpu_that_torch_cannot_use_gives_the_cpu_and_says_so(monkeypatch, capsys):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    monkeypatch.setattr(torch_runtime, "has_usable_gpu", torch_runtime.has_usable_gpu.__wrapped__)
+    assert torch_runtime.default_device().type == "cpu"
+    assert "no kernel image is available): using the CPU" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("compiler_works", [True, False])
-def test_a_long_job_is_compiled_and_goes_on_if_that_fails(compiler_works, monkeypatch):
-    graphs = []
-
-    def compiler(graph, inputs):
-        graphs.append(graph)
-        if not compiler_works:
-            raise RuntimeError("no C compiler")
-        return graph.forward
-
-    torch._dynamo.reset()
-    compile_with = torch.compile
-    monkeypatch.setattr(torch_runtime, "PictureNetwork", lambda *_: Halving())
-    runtime = torch_runtime.TorchRuntime(None, None)
-    monkeypatch.setattr(torch, "compile", lambda network: compile_with(network, backend=compiler))
-    runtime._until_compiling = 1
-    picture = np.arange(12, dtype=np.uint8).reshape(2, 2, 3)
-    np.testing.assert_array_equal(runtime(picture), picture / 2)
-    assert not graphs
-    np.testing.assert_array_equal(runtime(picture), picture / 2)
-    assert graphs
+def test_more_ranks_than_gpus_share_them(monkeypatch):
+    monkeypatch.setattr(torch_runtime, "has_usable_gpu", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setenv("LOCAL_RANK", "3")
+    assert torch_runtime.default_device() == torch.device("cuda", 1)
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_batches_on_a_gpu_agree_with_the_cpu():
     gpu, cpu = Model("rtnet", "torch"), Model("rtnet", "openvino")

@@ -137,5 +137,5 @@ def test_an_implausible_scale_is_refused_naming_the_unit(round_field, size):
 
 def test_columns_follow_the_tasks():
     assert columns([]) == ["lesion_burden", "disc_x", "disc_y", "fovea_x", "fovea_y", "quality"]
-    assert columns(TASKS)[:5] == columns([])
+    assert columns(TASKS)[:6] == columns([])
     assert "ex_count" not in columns(["vessels", "landmarks"])

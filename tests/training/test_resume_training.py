@@ -125,13 +125,12 @@ def test_the_last_epochs_are_validated_whatever_the_interval(tmp_path, no_export
     assert tracked_epochs(folder, "val_ap") == [2, 3]
 
 
-def test_when_validation_shows_nothing_the_latest_weights_are_the_best(tmp_path, no_export):
+def test_a_validation_split_that_shows_nothing_is_refused(tmp_path):
     for split, (pixels, masks) in {"train": eye(0), "val": eye(1)}.items():
         save(tmp_path / "data" / split / "images/a.png", pixels)
         save(tmp_path / "data" / split / "masks/a.png", masks["vessels"] & (split == "train"))
-    folder = train("pcat", tmp_path / "data", tmp_path / "run", epochs=2)
-    best, last = (torch.load(folder / "checkpoints" / name) for name in ("best.pt", "last.pt"))
-    torch.testing.assert_close(best, last["network"], rtol=0, atol=0)
+    with pytest.raises(SystemExit, match="None of the validation photographs shows any vessels"):
+        train("pcat", tmp_path / "data", tmp_path / "run")
 
 
 def test_data_may_move_but_not_change(tmp_path, no_export):

@@ -62,7 +62,7 @@ def test_a_teacher_of_something_else_is_refused(graded):
 def test_unlabelled_photographs_join_training_but_never_from_another_split(graded, tmp_path):
     write_idrid(tmp_path / "idrid")
     folders = [str(tmp_path / "idrid"), str(graded)]
-    labelled, everything = (TrainingData(folders, "", LESIONS, unlabelled=u) for u in (False, True))
+    labelled, everything = (TrainingData(folders, LESIONS, unlabelled=u) for u in (False, True))
     assert len(everything.training) > len(labelled.training)
     assert {record.split for record in everything.training} == {"train"}
     assert everything.validation == labelled.validation

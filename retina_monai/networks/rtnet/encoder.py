@@ -12,6 +12,10 @@ from torch.nn.functional import pad
 from retina_monai.errors import InputError
 
 _PROBE_SIZE = 128
+_OTHER_ENCODER = (
+    " For RTNet, ResNet-34's are more widely mirrored:\n  python -m monai.bundle run training "
+    "--config_file bundles/rtnet/train.json --encoder resnet34.a1_in1k"
+)
 
 
 class Encoder(nn.Module):
@@ -80,6 +84,8 @@ def _create(name: str, indices: list[int], pretrained: bool, weights: str | Path
         raise InputError(
             f"The ImageNet weights of {name!r} could not be downloaded ({type(error).__name__}). "
             "Give a file with `--encoder_weights FILE`, or go without with `--pretrained False`."
+            + _OTHER_ENCODER
+            * (not name.startswith("resnet34"))
         ) from error
 
 
