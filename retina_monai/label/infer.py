@@ -68,7 +68,8 @@ class SegmentTask(InferTask):
                 f"result_extension must be one of {', '.join(EXTENSIONS)}, got {extension!r}."
             )
         result = self.segment(request["image"])
-        labels = result.masks[self.task]
+        # A person will judge it, so it keeps what `segment` finds too doubtful to count.
+        labels = result.reported.findings.masks[self.task]
         answer = {
             "label_names": self.labels,
             "status": result.status,

@@ -130,3 +130,21 @@ def test_shrinking_keeps_a_thin_line_s_area_and_place(diameter):
     centre = grid.point_to_photograph(after["m10"] / after["m00"], after["m01"] / after["m00"])
     expected = before["m10"] / before["m00"], before["m01"] / before["m00"]
     assert centre == pytest.approx(expected, abs=0.15 / grid.scale)
+
+
+@pytest.mark.parametrize("size", [(900, 600), (500, 900), (700, 640)])
+@pytest.mark.parametrize("surround", [(0, 0, 0), (70, 35, 25), (20, 40, 140)])
+def test_a_squashed_field_is_round_on_the_grid(size, surround):
+    pixels = np.full((1000, 1000, 3), surround, np.uint8)
+    cv2.circle(pixels, (500, 500), 480, (190, 90, 40), -1)
+    field = find_field(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    assert field.squash == pytest.approx(size[0] / size[1], rel=0.01)
+    assert field.diameter == pytest.approx(0.96 * np.sqrt(np.prod(size)), rel=0.01)
+    assert Grid(field, 300).shape == pytest.approx((300, 300), abs=3)
+
+
+@pytest.mark.parametrize("depth", [60, 150, 300])
+def test_an_eyelid_is_no_squash(depth):
+    pixels = cv2.circle(np.zeros((1000, 1000, 3), np.uint8), (500, 500), 480, (190, 90, 40), -1)
+    pixels &= cv2.circle(np.zeros_like(pixels), (500, 720 + depth), 700, (255, 255, 255), -1)
+    assert find_field(pixels).squash == 1

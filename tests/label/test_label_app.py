@@ -64,7 +64,9 @@ def studies(tmp_path_factory):
 def server(studies, origins, tmp_path_factory):
     bundles = [f"--bundle={folder}" for folder in origins.values()]
     user = Offline(tmp_path_factory.mktemp("user"))
-    with running(user, "-m", "retina_monai", "label", studies, *bundles) as server:
+    with running(
+        user, "-m", "retina_monai", "label", studies, "--models=vessels,lesions", *bundles
+    ) as server:
         yield server
 
 
@@ -86,7 +88,7 @@ def no_labels(studies):
 
 
 def segment(task, bundle, photograph):
-    return getattr(Segmenter(task, bundle).segment(photograph), task).astype(np.uint8)
+    return Segmenter(task, bundle).segment(photograph).reported.findings.masks[task]
 
 
 def pixels_of(answer):
@@ -107,12 +109,14 @@ def saved(server, image, task):
     return pixels_of(server.ask("GET", f"/datastore/label?label={image}&tag={task}"))
 
 
-def save_from_slicer(client, image, labels, folder):
+def save_from_slicer(client, image, labels, folder, **params):
     """One slice in which every class of the app has a value, and their names."""
     path = folder / "label.nii.gz"
     nibabel.save(nibabel.Nifti1Image(labels.T[..., None].astype(np.int16), np.eye(4)), path)
-    segments = [{"name": n, "idx": i} for i, n in enumerate(client.info()["labels"], start=1)]
-    client.save_label(image, str(path), params={"label_info": segments})
+    names = [name for labels in LABELS.values() for name in labels]
+    assert sorted(client.info()["labels"]) == sorted(names)
+    segments = [{"name": name, "idx": index} for index, name in enumerate(names, start=1)]
+    client.save_label(image, str(path), params={"label_info": segments, **params})
 
 
 def from_polygons(polygons, task, shape):
@@ -125,7 +129,7 @@ def from_polygons(polygons, task, shape):
 def test_info(client):
     info = client.info()
     assert {name: model["labels"] for name, model in info["models"].items()} == LABELS
-    assert list(info["trainers"]) == list(LABELS)
+    assert set(info["trainers"]) == set(LABELS)
     assert set(client.datastore()["objects"]) == {*FILES, "black"}
 
 
@@ -143,7 +147,7 @@ def test_only_this_machine_and_no_web_page_is_answered(server):
 def test_infer_gives_the_mask_of_segment(server, studies, origins, task):
     segmenter = Segmenter(task, origins[task])
     for image, file in FILES.items():
-        expected = getattr(segmenter.segment(studies / file), task)
+        expected = segmenter.segment(studies / file).reported.findings.masks[task]
         assert expected.any() and expected.shape[0] != expected.shape[1]
         np.testing.assert_array_equal(infer(server, task, image), expected)
 
@@ -166,7 +170,10 @@ def test_bad_requests_are_explained(server):
 
 def test_an_upload_is_added_but_never_replaces_a_photograph(server, studies):
     files = {"file": ("new.JPG", (studies / "a.JPG").read_bytes())}
-    server.ask("PUT", "/datastore/image?image=c", 400, files=files)
+    before = (studies / "c.PNG").read_bytes()
+    assert server.ask("PUT", "/datastore/image?image=c", files=files).json()["image"] == "c-2"
+    assert (studies / "c.PNG").read_bytes() == before
+    server.ask("DELETE", "/datastore/image?id=c-2")
     server.ask("PUT", "/datastore/image", files=files)
     np.testing.assert_array_equal(infer(server, "vessels", "new"), infer(server, "vessels", "a"))
     server.ask("DELETE", "/datastore/image?id=new")
@@ -207,6 +214,23 @@ def test_qupaths_polygons_go_there_and_back(server, studies, task, tmp_path):
         np.testing.assert_array_equal(drawn, expected)
     server.ask("PUT", "/datastore/label?image=c.Tiff", files={"label": ("c.xml", xml)})
     np.testing.assert_array_equal(saved(server, "c.Tiff", task), expected)
+
+
+def test_qupaths_json_needs_no_content_type_unless_a_web_page_sends_it(server):
+    for path in ("/infer/wsi/lesions?output=asap&image=c.Tiff", "/activelearning/random"):
+        server.ask("POST", path, data=b"{}")
+        server.ask("POST", path, 422, data=b"{}", headers={"Origin": "https://example.invalid"})
+    assert "label more" in server.ask("POST", "/train/vessels?run_sync=true", 400, data=b"{}").text
+
+
+def test_slicer_names_one_model_and_sends_the_classes_of_both(server, client, tmp_path):
+    vessels, lesions = (infer(server, task, "a") for task in LABELS)
+    both = np.where(lesions > 0, lesions + 1, vessels)
+    save_from_slicer(client, "a", both, tmp_path, model="lesions")
+    np.testing.assert_array_equal(saved(server, "a", "lesions"), lesions)
+    np.testing.assert_array_equal(saved(server, "a", "vessels"), both == 1)
+    save_from_slicer(client, "a", vessels, tmp_path, model="lesions")
+    assert not saved(server, "a", "lesions").any()
 
 
 def test_cvats_own_function_gets_every_lesion(server, studies, origins, tmp_path, monkeypatch):
@@ -269,7 +293,7 @@ def test_fine_tuning(server, client, studies, origins, task, tmp_path):
         save_from_slicer(client, image, corrected * (1 if task == "vessels" else 2), tmp_path)
     save(server, "c.Tiff", infer(server, other, "c.Tiff"), other)
 
-    server.train(task, max_epochs=1, steps_per_epoch=3)
+    server.train(task, max_epochs=1, steps_per_epoch=3, only_if_better=False)
     report = client.info()["train_stats"][task]
     assert sorted(report["train"] + report["validation"]) == ["a", "b.v2", "c"]
     assert report["previous_model"] == str(origins[task]) and report["used"]
@@ -293,7 +317,7 @@ def test_fine_tuning(server, client, studies, origins, task, tmp_path):
     assert {file: file.read_bytes() for file in weights} == weights
 
     if task == "vessels":
-        settings = {"max_epochs": 1, "steps_per_epoch": 1, "only_if_better": True}
+        settings = {"max_epochs": 1, "steps_per_epoch": 1}
         second = server.ask("POST", "/train/vessels?run_sync=true", json=settings).json()
         assert (second["previous_model"], second["before"]) == (report["model"], report["after"])
         assert second["used"] == second["improved"]
