@@ -40,6 +40,7 @@ def write_segmentation(path: Path, source: Path, reported: Reported, is_correcte
         raise InputError(f"A Segmentation must refer to its image, which has no {missing[0]}.")
     for keyword in _MAY_BE_EMPTY:
         setattr(image, keyword, image.get(keyword, ""))
+    image.NumberOfFrames = 1  # Ophthalmic photographs must say so, and not all do.
     if not (segments := list(_segments(reported))):
         return
     planes = np.stack([mask for _, _, mask in segments], axis=-1)[None]

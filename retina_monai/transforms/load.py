@@ -10,6 +10,7 @@ from monai.transforms import MapTransform
 
 from retina_monai.datasets import Record
 from retina_monai.datasets.labels import read_label
+from retina_monai.datasets.record import MaskSource
 from retina_monai.errors import InputError
 from retina_monai.imaging.field import find_field
 from retina_monai.imaging.grid import Grid
@@ -45,6 +46,7 @@ class LoadRecordd(MapTransform):
             that nobody labelled. Where a class is known to be absent, its false detections
             become the anchors.
         keys: the one entry that holds the record.
+        both_observers: where two people drew a training photograph's vessels, use their mean.
     """
 
     def __init__(
@@ -55,18 +57,23 @@ class LoadRecordd(MapTransform):
         vessel_labeller: Callable[[np.ndarray, Grid], np.ndarray] | None = None,
         teacher: Teacher | None = None,
         keys: KeysCollection = "record",
+        both_observers: bool = False,
     ) -> None:
         super().__init__(keys)
         self.classes = list(classes)
         self.preprocessing = Preprocessing(diameter, enhancement)
         self.vessel_labeller = vessel_labeller
         self.teacher = teacher
+        self.both_observers = both_observers
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         (record,) = (data[key] for key in self.keys)
         pixels = read_photograph(record.image).pixels
         image, grid = self.preprocessing(pixels, find_field(pixels))
         channels = [_draw(record, name, grid) for name in self.classes]
+        if self.both_observers and record.second_observer and record.split == "train":
+            index, second = self.classes.index(VESSELS), _mask(record.second_observer, grid)
+            channels[index] = cv2.addWeighted(channels[index], 0.5, second, 0.5, 0)
         known = [name in record.classes for name in self.classes]
         anchors = [_anchors(channel) for channel in channels]
         drawn = any(map(len, anchors))
@@ -99,13 +106,17 @@ class LoadRecordd(MapTransform):
 
 def _draw(record: Record, name: str, grid: Grid) -> np.ndarray:
     if source := record.masks.get(name):
-        return grid.to_grid(read_label(source, grid.field.shape).astype(np.uint8) * 255)
+        return _mask(source, grid)
     if point := record.points.get(name):
         x, y = grid.points_to_grid(np.array(point))
         rows, columns = np.ogrid[: grid.shape[0], : grid.shape[1]]
         depth = POINT_RADIUS * grid.diameter - np.hypot(columns - x, rows - y)
         return (255 * np.clip(depth + 0.5, 0, 1)).astype(np.uint8)
     return np.full(grid.shape, round(255 * record.scores.get(name, 0)), np.uint8)
+
+
+def _mask(source: MaskSource, grid: Grid) -> np.ndarray:
+    return grid.to_grid(read_label(source, grid.field.shape).astype(np.uint8) * 255)
 
 
 def _anchors(channel: np.ndarray) -> np.ndarray:
