@@ -13,11 +13,6 @@ LABEL_REQUIREMENTS := retina_monai/label/requirements.txt
 PIP_INSTALL := -m pip install --constraint constraints.txt
 export PIP_BUILD_CONSTRAINT := constraints.txt
 
-# The documented training command names train.json at a bundle's root, and MONAI looks for the
-# other two beside it. They are copies, because links do not survive zips or Windows.
-ROOT_CONFIGS := $(foreach bundle,$(wildcard bundles/*/configs),\
-	$(addprefix $(dir $(bundle)),train.json metadata.json logging.conf))
-
 .PHONY: demo test test-slow test-gpu test-label label-server lint evaluate study figure benchmark mlflow \
 	configs constraints
 
@@ -73,8 +68,8 @@ mlflow: $(INSTALLED)
 		$(BIN)/mlflow ui --host 127.0.0.1 --workers 1 \
 		--backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///runs/mlflow.db}"
 
-configs:
-	@$(foreach copy,$(ROOT_CONFIGS),cp $(dir $(copy))configs/$(notdir $(copy)) $(copy) &&) true
+configs: $(INSTALLED)
+	$(BIN)/python -m retina_monai.publishing.ship $(dir $(wildcard bundles/*/configs))
 
 # Pins the latest releases that setup.cfg and MONAI Label allow. Run .ci/run before committing them.
 PINS := import json, sys; \

@@ -40,7 +40,6 @@ def write_segmentation(path: Path, source: Path, reported: Reported, is_correcte
         raise InputError(f"A Segmentation must refer to its image, which has no {missing[0]}.")
     for keyword in _MAY_BE_EMPTY:
         setattr(image, keyword, image.get(keyword, ""))
-    image.NumberOfFrames = 1  # Ophthalmic photographs must say so, and not all do.
     if not (segments := list(_segments(reported))):
         return
     planes = np.stack([mask for _, _, mask in segments], axis=-1)[None]
@@ -48,7 +47,7 @@ def write_segmentation(path: Path, source: Path, reported: Reported, is_correcte
     content = [image.SOPInstanceUID, hashlib.sha256(np.packbits(planes)).hexdigest()]
     with warnings.catch_warnings(action="ignore"):  # They quote the patient's name.
         segmentation = highdicom.seg.Segmentation(
-            source_images=[_without_geometry(image)],
+            source_images=[_as_highdicom_expects(image)],
             pixel_array=planes,
             segmentation_type=highdicom.seg.SegmentationTypeValues.BINARY,
             segment_descriptions=[
@@ -66,13 +65,20 @@ def write_segmentation(path: Path, source: Path, reported: Reported, is_correcte
             device_serial_number="none",
             omit_empty_frames=False,
         )
+    segmentation.PatientOrientation = image.get("PatientOrientation", "")
     with atomic(path) as temporary:
         segmentation.save_as(temporary, enforce_file_format=True)
 
 
-def _without_geometry(image: Dataset) -> Dataset:
-    """A photograph has no place in the patient's coordinates, even if it names a frame."""
+def _as_highdicom_expects(image: Dataset) -> Dataset:
+    """An ophthalmic photograph counts as multi-frame, but has no functional groups and no place."""
     image.pop("FrameOfReferenceUID", None)
+    image.NumberOfFrames = 1
+    shared = Dataset()
+    shared.PixelMeasuresSequence = [measures := Dataset()]
+    if image.get("PixelSpacing"):
+        measures.PixelSpacing = image.PixelSpacing
+    image.SharedFunctionalGroupsSequence = [shared]
     return image
 
 

@@ -3,13 +3,14 @@
 Each is a whole recipe but for the wiring, and starts from the weights of the one before.
 """
 
+import argparse
 import json
 from pathlib import Path
 
 from retina_monai.bundling.configs import write_json
 from retina_monai.errors import InputError
 from retina_monai.model_spec import TRAIN_CONFIG
-from retina_monai.shipped import bundle_folder
+from retina_monai.shipped import BUNDLES, bundle_folder
 from retina_monai.training.recipes import WIRING, portable, stored_recipe
 from retina_monai.training.workflow import run_recipe
 
@@ -61,3 +62,23 @@ def retrain(name: str, data: Path, output: Path, **settings: object) -> Path:
             run_recipe(stage | settings | {"output_dir": str(run), "initial_weights": previous})
         previous = str(run)
     return run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m retina_monai.publishing.stages", description=__doc__
+    )
+    parser.add_argument("name", choices=BUNDLES)
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="gets a run for each stage"
+    )
+    options = parser.parse_args()
+    try:
+        retrain(options.name, options.data, options.output)
+    except InputError as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    main()
