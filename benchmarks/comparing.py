@@ -48,7 +48,8 @@ def real_pairs(data: Path) -> None:
     pairs = list(combinations(ridb, 2))
     same = _residuals((a[1], b[1]) for a, b in pairs if a[0] == b[0])
     print(
-        f"| RIDB's 100 pairs of one eye | {len(same)} register; median residual {np.median(same):.2f} px, largest {max(same):.2f} |"
+        f"| RIDB's 100 pairs of one eye | {len(same)} register; "
+        f"median residual {np.median(same):.2f} px, largest {max(same):.2f} |"
     )
     others = [(a[1], b[1]) for a, b in pairs if a[0] != b[0]][::5][:200]
     print(f"| {len(others)} pairs of different eyes of RIDB | {len(_residuals(others))} accepted |")
@@ -65,7 +66,8 @@ def real_pairs(data: Path) -> None:
     images = data / "DeepDRiD_small/images"
     found = _residuals((vessels(images / a), vessels(images / b)) for a, b in fields)
     print(
-        f"| DeepDRiD's two fields of a gradable test eye | {len(found)} of {len(fields)} register |",
+        f"| DeepDRiD's two fields of a gradable test eye "
+        f"| {len(found)} of {len(fields)} register |",
         flush=True,
     )
 
@@ -95,11 +97,14 @@ def made_up_changes(records: Sequence[Record], segmenter: Segmenter) -> None:
             and taken[round(row["y"]), round(row["x"])]
         ]
     print(
-        f"| {len(records)} diseased eyes against a copy that is moved, bent, relit, noisy and saved again "
-        f"| {sum(false)} false changes in {lesions} lesions ({sum(false) / lesions:.1%}); median {np.median(false):g} an eye |"
+        f"| {len(records)} diseased eyes against a copy that is moved, bent, relit, noisy and "
+        f"saved again "
+        f"| {sum(false)} false changes in {lesions} lesions ({sum(false) / lesions:.1%}); "
+        f"median {np.median(false):g} an eye |"
     )
     print(
-        f"| The same, with real lesions painted out of the earlier | {sum(called)} of {len(called)} ({np.mean(called):.0%}) are called new |"
+        f"| The same, with real lesions painted out of the earlier "
+        f"| {sum(called)} of {len(called)} ({np.mean(called):.0%}) are called new |"
     )
     print(f"| Time for a pair, beyond segmenting | {np.median(seconds):.2f} of one photograph's |")
 

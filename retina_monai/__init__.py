@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from retina_monai.inference.segmenter import Result, Segmenter
 
 __all__ = ["Comparison", "Result", "Segmenter", "compare"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def __getattr__(name: str) -> Any:
