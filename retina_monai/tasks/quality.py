@@ -52,6 +52,7 @@ class Clarity:
 class Quality(Task):
     name = "quality"
     classes = ("gradable", "clear")
+    bundle = "quality"
     guards = True
     unsuitable = Clarity(0.0, np.empty((0, 3)))
     scores = ("gradability",)
