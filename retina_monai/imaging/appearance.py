@@ -21,6 +21,7 @@ _LINE_SIGMA = 1.6
 _WIDEST_LINE = 11
 _SHORTEST_LINE = 28
 _FAINTEST_LINE = 0.02  # darker than both its sides by this share
+_WINDOW = 512  # of the photograph's pixels
 _DARK_OFFSET = 8  # keeps ratios from turning the noise of dark pixels into contrast
 
 
@@ -36,6 +37,7 @@ class Appearance:
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
         edges: step between neighbouring pixels, from 0 to 255, that a hundredth exceeds.
         lines: share of the field that is long, thin, dark lines.
+        blockiness: the mean step across the borders of JPEG's blocks, over that within them.
     """
 
     colour: tuple[float, float, float]
@@ -45,6 +47,7 @@ class Appearance:
     roughness: float
     edges: float
     lines: float
+    blockiness: float
 
 
 def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
@@ -77,6 +80,7 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
         roughness=float(np.percentile(contrast, 80)),
         edges=float(np.percentile(steps[::5, ::5][sparse].max(axis=1), 99)),
         lines=np.count_nonzero(lines) / np.count_nonzero(inside),
+        blockiness=_blockiness(pixels, field),
     )
 
 
@@ -86,6 +90,17 @@ def _shrink(pixels: np.ndarray, grid: Grid) -> np.ndarray:
     height, width = grid.shape
     double = cv2.resize(pixels[top:bottom, left:right], (2 * width, 2 * height))
     return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _blockiness(pixels: np.ndarray, field: Field) -> float:
+    """In the photograph's own pixels, which no network sees. The blocks may have been cropped."""
+    left, top = (max(round(middle) - _WINDOW // 2, 0) for middle in field.centre)
+    green = pixels[top : top + _WINDOW, left : left + _WINDOW, 1].astype(np.int16)
+    steps = [np.abs(np.diff(green, axis=axis)).mean(axis=1 - axis) for axis in (0, 1)]
+    if min(map(len, steps)) < _WINDOW // 2:
+        return 1.0
+    by_phase = [[step[phase::8].mean() for phase in range(8)] for step in steps]
+    return float(np.max(by_phase, axis=1).mean() / (np.median(by_phase, axis=1).mean() + 0.01))
 
 
 def _beside(pixels: np.ndarray, field: Field, red: float, blue: float) -> float:

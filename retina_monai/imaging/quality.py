@@ -15,8 +15,10 @@ from retina_monai.imaging.field import Field
 
 #: Microaneurysms are not counted in a field with a smaller diameter, in pixels.
 SMALLEST_FIELD_FOR_MICROANEURYSMS = 800
-#: Below this diameter nothing is counted: even the main vessels are under two pixels wide.
-SMALLEST_FIELD = 200
+#: Below this diameter nothing is counted: a third of the vessels and most lesions are lost.
+SMALLEST_FIELD = 360
+#: Blocks this stark hide lesions. In a field of over 2000 pixels they are smaller, and hide less.
+_BLOCKINESS, _BLOCKY_FIELD = 4.0, 2000
 
 
 class Detail(IntEnum):
@@ -102,6 +104,8 @@ def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
             f"the field is {field.resolution:.0f} pixels across, too small to measure",
             Detail.NONE,
         )
+    elif look.blockiness > _BLOCKINESS * max(field.resolution / _BLOCKY_FIELD, 1):
+        yield "compressed so hard that small vessels and lesions are lost", Detail.NONE
     elif field.resolution < SMALLEST_FIELD_FOR_MICROANEURYSMS:
         message = f"the field is {field.resolution:.0f} pixels across, too small for microaneurysms"
         yield message, Detail.COARSE

@@ -1,6 +1,7 @@
 """The four lesions of diabetic retinopathy: one by one, and their totals by kind and region."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from retina_monai.geometry.landmarks import side_of
 from retina_monai.geometry.regions import QUADRANTS, REGIONS, RINGS, MacularGrid
 from retina_monai.geometry.units import Row
 from retina_monai.imaging.field import Field
-from retina_monai.imaging.quality import Detail
+from retina_monai.imaging.quality import Detail, Doubt
+from retina_monai.imaging.read import Photograph
 from retina_monai.tasks.columns import Column, scaled
 from retina_monai.tasks.eye import Eye
 from retina_monai.tasks.task import Category, Task
@@ -25,6 +27,8 @@ LESIONS = tuple(kind.name for kind in _KINDS)
 
 #: A lesion at least this fraction of the field's diameter across adds a full point to the burden.
 FULL_POINT_DIAMETER = 0.01
+#: Of so many detections, most must have at least this share of the clarity of the clear parts.
+_MANY, _CLOUDED = 20, 0.88
 
 #: The columns of ``lesions.csv``.
 LESION_TABLE = (
@@ -68,6 +72,18 @@ class Lesions(Task):
     partial = True
     scores = ("ranking", "masks", "detection", "agreement", "screening")
     columns = tuple(_columns())
+
+    def check(
+        self, found: Mapping[str, Any], photograph: Photograph, field: Field
+    ) -> tuple[np.ndarray, list[Doubt]]:
+        """Glints look like exudates, and cloud the places where they lie. Exudates do not."""
+        labels, clarity = found[self.name], found.get("quality")
+        centres = np.hstack([regions.centres for regions in find_lesions(labels).values()]).T
+        if clarity is None or len(centres) < _MANY:
+            return labels, []
+        clouded = clarity.at(centres) < _CLOUDED * np.quantile(clarity.cells[:, 2], 0.75)
+        doubt = Doubt("most detections lie in unclear places, as under glints", Detail.VESSELS)
+        return labels, [doubt] if clouded.mean() > 0.5 else []
 
     def measure(self, eye: Eye) -> tuple[Row, list[Row]]:
         survey = _Survey(eye)

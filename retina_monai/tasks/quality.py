@@ -21,7 +21,7 @@ _CELLS = 20
 #: The macula's radius, and that within which lesions mostly lie, as shares of the field's diameter.
 _MACULA, _POSTERIOR_POLE = 0.11, 0.4
 #: The clarity from which each can be measured. docs/inputs.md says how they were chosen.
-ANYTHING, VESSELS, LESIONS = 0.1, 0.4, 0.5
+ANYTHING, VESSELS, LESIONS = 0.1, 0.45, 0.65
 #: The share of the posterior pole that may be less clear than that.
 _OBSCURED = 0.25
 
