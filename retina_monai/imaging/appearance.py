@@ -31,7 +31,7 @@ class Appearance:
 
     Attributes:
         colour: median red, green and blue, from 0 to 255.
-        lost: share of the field that is missing on one side.
+        lost: share of the field that is burnt out, or missing on one side.
         beside: area outside the field's box that is reddish too, as a share of the field's.
         hue_spread: distance from the median hue that a tenth of the brighter half exceeds.
         roughness: local contrast, as a share of brightness, that a fifth of the field exceeds.
@@ -74,7 +74,7 @@ def measure_appearance(pixels: np.ndarray, field: Field) -> Appearance | None:
     lines = _dark_lines(smooth, inside, hessian)
     return Appearance(
         colour=(red, green, blue),
-        lost=1 - _symmetry(field),
+        lost=1 - float(np.mean(sample[:, 1] <= 250)) * _symmetry(field),
         beside=_beside(pixels, field, red, blue),
         hue_spread=float(np.percentile(np.abs(hues - np.median(hues, axis=0)).sum(axis=1), 90)),
         roughness=float(np.percentile(contrast, 80)),

@@ -86,11 +86,13 @@ def _doubts(look: Appearance, field: Field) -> Iterator[tuple[str, Detail]]:
     red, green, blue = look.colour
     whole = math.pi * (field.diameter / 2) ** 2
     if look.lost > 0.15 or field.area < (0.6 if field.is_round else 0.5) * whole:
-        yield "much of the field of view is black or cut off", Detail.NONE
+        yield "much of the field of view is black, burnt out or cut off", Detail.NONE
     elif look.beside > 0.4:
         yield "the picture seems to hold several photographs: save each alone", Detail.NONE
 
-    if _is_blue(look):
+    if max(look.colour) < 28:
+        yield "too dark to show small lesions", Detail.NONE
+    elif _is_blue(look):
         yield "the picture is blue: are its channels in the order BGR?", Detail.NONE
     elif look.hue_spread < 0.012 or green > 2 * red or (green > 0.85 * red and blue < green / 20):
         yield "false colour, as from a tinted grey image or a laser scanner", Detail.NONE

@@ -28,7 +28,7 @@ LESIONS = tuple(kind.name for kind in _KINDS)
 #: A lesion at least this fraction of the field's diameter across adds a full point to the burden.
 FULL_POINT_DIAMETER = 0.01
 #: Of so many detections, most must have at least this share of the clarity of the clear parts.
-_MANY, _CLOUDED = 20, 0.88
+_MANY, _CLOUDED = 20, 0.91
 
 #: The columns of ``lesions.csv``.
 LESION_TABLE = (

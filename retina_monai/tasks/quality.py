@@ -24,6 +24,8 @@ _MACULA, _POSTERIOR_POLE = 0.11, 0.4
 ANYTHING, VESSELS, LESIONS = 0.1, 0.45, 0.65
 #: The share of the posterior pole that may be less clear than that.
 _OBSCURED = 0.25
+#: The macula has little detail to judge by, so it must also be this clear beside the rest.
+_DIP = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,7 @@ class Quality(Task):
             doubt = Doubt(f"too {cause} to measure vessels or lesions", Detail.NONE)
         elif worst < LESIONS:
             doubt = Doubt(f"too {cause} to count lesions", Detail.VESSELS)
-        elif fovea and clarity.within(fovea, _MACULA, field).mean() < LESIONS:
+        elif fovea and clarity.within(fovea, _MACULA, field).mean() < max(LESIONS, _DIP * best):
             doubt = Doubt(f"the macula is too {cause} to count lesions", Detail.VESSELS)
         else:
             return clarity, []

@@ -60,7 +60,7 @@ def photograph(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(run, photograph):
     task = TASKS[ModelSpec.read(run).name]
-    mask = getattr(Segmenter(task, run, runtime="torch").segment(photograph), task)
+    mask = Segmenter(task, run, runtime="torch").segment(photograph).reported.findings.masks[task]
     assert mask.shape == (400, 480) and 0.005 < (mask > 0).mean() < 0.2
     return mask
 

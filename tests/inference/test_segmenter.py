@@ -57,7 +57,15 @@ def test_it_finds_what_is_there(clean, pixels):
     assert clean.landmarks.side == "L"
     assert clean.landmarks.disc == pytest.approx((225, 525), abs=40)
     assert clean.landmarks.fovea == pytest.approx((705, 580), abs=40)
-    assert [name for name, _ in clean.probabilities()] == ["ex", "he", "ma", "se", "vessels"]
+    assert [name for name, _ in clean.probabilities()] == [
+        "ex",
+        "he",
+        "ma",
+        "se",
+        "vessels",
+        "artery",
+        "vein",
+    ]
 
 
 def test_a_network_that_answers_nan_gives_no_all_clear(segmenter, pixels, monkeypatch):
@@ -167,7 +175,7 @@ def test_a_blank_frame_has_no_numbers(segmenter):
     result = segmenter.segment(np.zeros((600, 800, 3), np.uint8))
     assert result.status == "unsuitable"
     assert result.lesions is None
-    assert set(result.measurements.values()) == {None}
+    assert result.measurements == dict.fromkeys(result.measurements) | {"quality": 0}
 
 
 def test_a_pil_image_is_its_pixels(segmenter, pixels, clean):
@@ -181,7 +189,7 @@ def test_a_pil_image_is_its_pixels(segmenter, pixels, clean):
         ("landmarks", 9, None),
         ("landmarks", 40, "optic disc"),
         ("landmarks", 2, "optic disc"),
-        ("vessels", 40, "field of view"),
+        ("vessels", 40, "optic disc"),
     ],
 )
 def test_a_scale_that_no_eye_fits_is_not_used(
