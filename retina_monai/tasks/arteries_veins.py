@@ -71,6 +71,7 @@ class ArteriesVeins(Task):
         ),
         Category("crossing", "crossings", (0, 255, 0), "shade", Detail.VESSELS, overlap=classes),
     )
+    bundle = "arteries_veins"
     needs = ("vessels",)
     scores = ("ranking", "masks", "centre_lines", "agreement")
     data_set = "HRF_AV"

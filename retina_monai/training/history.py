@@ -33,7 +33,8 @@ class History:
         So ``<folder>/<task>.json`` records where the history of a task's shipped model is.
         """
         history = cls(folder, origin)
-        if origin.resolve() == bundle_folder(SHIPPED[history.task]).resolve():
+        shipped = SHIPPED.get(history.task)
+        if shipped and origin.resolve() == bundle_folder(shipped).resolve():
             record = folder / f"{history.task}.json"
             if not record.is_file():
                 write_json(record, {"history": (history._unrecorded() or history.folder).name})
