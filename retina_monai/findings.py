@@ -22,6 +22,7 @@ from retina_monai.tasks.lesions import LESIONS, find_lesions
 #: Why a lesion is set aside.
 ARTEFACT, REJECTED = "camera artefact", "rejected in review"
 UNRELIABLE = "cannot be judged in this photograph"
+_NEGLIGIBLE = 4  # of 255
 SET_ASIDE_COLUMNS = ("kind", "x", "y", "area_px2", "confidence", "reason")
 
 #: A lesion's kind and centroid.
@@ -204,6 +205,5 @@ def confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[P
 def evidence_of(prediction: Prediction) -> np.ndarray:
     planes = dict(zip(prediction.classes, prediction.maps, strict=True))
     nothing = np.zeros(prediction.grid.shape, np.float32)
-    return cv2.merge(
-        [cv2.convertScaleAbs(planes.get(kind, nothing), alpha=255) for kind in LESIONS]
-    )
+    levels = [cv2.convertScaleAbs(planes.get(kind, nothing), alpha=255) for kind in LESIONS]
+    return cv2.threshold(cv2.merge(levels), _NEGLIGIBLE, 0, cv2.THRESH_TOZERO)[1]

@@ -5,12 +5,12 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from retina_monai.artefacts import Detections
 from retina_monai.artefacts.detections import SPOT
+from retina_monai.atomic import write_bytes
 from retina_monai.batch import layout
 from retina_monai.findings import Findings
 from retina_monai.imaging import write
@@ -18,7 +18,7 @@ from retina_monai.imaging.field import Field
 from retina_monai.tasks import TASKS
 from retina_monai.tasks.vessels import VESSELS
 
-_EVIDENCE = "lesion_probabilities"
+_EVIDENCE = "lesion_probabilities.bin"
 
 
 def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray)
             write.write_label_map(path, findings.masks[task], TASKS[task].colours)
             notes.setdefault("checksums", []).append(zlib.crc32(path.read_bytes()))
     if findings.evidence is not None:
-        write.write_channels(root / layout.model_mask(name, _EVIDENCE), findings.evidence)
+        write_bytes(root / layout.MODEL_MASKS / name / _EVIDENCE, _packed(findings.evidence))
     if findings.lesions is not None:
         shows_vessels = VESSELS not in findings.unreliable
         detections = Detections.of(findings.lesions, pixels if shows_vessels else None, field)
@@ -65,10 +65,19 @@ def load_findings(root: Path, name: str, notes: dict[str, Any]) -> Findings:
 
 
 def load_evidence(root: Path, name: str) -> np.ndarray | None:
-    path = root / layout.model_mask(name, _EVIDENCE)
-    return (
-        cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.is_file() else None
-    )
+    if not (path := root / layout.MODEL_MASKS / name / _EVIDENCE).is_file():
+        return None
+    shape, pairs = np.split(np.frombuffer(path.read_bytes(), "<u4"), [2])
+    evidence = np.zeros((*shape, 1), "<u4")
+    evidence.put(*pairs.reshape(2, -1))
+    return evidence.view(np.uint8)
+
+
+def _packed(evidence: np.ndarray) -> bytes:
+    """Height and width, the places that are not zero, then their four bytes. PNG takes 30 ms."""
+    values = evidence.view("<u4").ravel()
+    places = np.flatnonzero(values != 0)
+    return np.concatenate([evidence.shape[:2], places, values[places]]).astype("<u4").tobytes()
 
 
 def load_detections(notes: dict[str, Any]) -> Detections:

@@ -47,11 +47,6 @@ def write_probability(path: str | Path, probability: np.ndarray) -> None:
     write_bytes(path, _encode(".png", levels))
 
 
-def write_channels(path: str | Path, channels: np.ndarray) -> None:
-    """Write four uint8 channels as a PNG, in the order in which OpenCV reads them back."""
-    write_bytes(path, _encode(".png", channels))
-
-
 def write_jpeg(path: str | Path, pixels: np.ndarray, quality: int = 88) -> None:
     """Write RGB pixels as a JPEG with colour at full resolution, which tiny red lesions need."""
     options = [cv2.IMWRITE_JPEG_QUALITY, quality]

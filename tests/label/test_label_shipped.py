@@ -84,11 +84,22 @@ def test_the_stock_app(studies, tmp_path):
 
         before = infer(server, "pcat")
         for image, vessels in (("eye", result.vessels), ("other", result.vessels[::-1, ::-1])):
-            volume = nibabel.Nifti1Image(vessels.T[..., None].astype(np.uint8), np.eye(4))
+            thicker = vessels | np.roll(vessels, 3, (0, 1))  # or there would be nothing to gain
+            volume = nibabel.Nifti1Image(thicker.T[..., None].astype(np.uint8), np.eye(4))
             files = {"label": ("label.nii", volume.to_bytes())}
             server.ask("PUT", f"/datastore/label?image={image}", files=files)
         server.train("pcat", max_epochs=1, val_split=0.5)
-        assert infer(server, "pcat") != before
+        after = infer(server, "pcat")
+    assert after != before
+    expected = (
+        Segmenter("vessels", app / "model/pcat", runtime="torch")
+        .segment(studies / "eye.jpg")
+        .vessels
+    )
+    assert (
+        np.count_nonzero(np.asarray(Image.open(io.BytesIO(after))) != expected)
+        <= 0.001 * expected.sum()
+    )
     (run,) = app.glob("model/pcat/fine-tuned/vessels-*/1")
     assert ModelSpec.read(app / "model/pcat") == ModelSpec.read(run)
     kept = app / "model/pcat/fine-tuned/original/pcat/models/model.pt"
