@@ -16,7 +16,7 @@ from retina_monai.tasks.lesions import LESIONS, find_lesions
 #: A dot of blood is called either, from one photograph to the next, and so is a pale patch.
 _LOOKS_LIKE = {"ex": ("ex", "se"), "se": ("ex", "se"), "he": ("he", "ma"), "ma": ("he", "ma")}
 #: From this probability, a lesion that was not detected is still taken to be there.
-FAINT = 0.04
+FAINT = 0.2
 #: At the same place of the frame, this much shows that a spot stayed with the camera.
 _DUST = 0.3
 #: As shares of the field's diameter: the slack of a place, and the rim that shows nothing well.
