@@ -15,6 +15,7 @@ from retina_monai.artefacts.detections import (
     Detections,
     catchment,
     coincide,
+    tolerance,
 )
 from retina_monai.artefacts.recurrence import by_frame
 from retina_monai.atomic import write_bytes
@@ -62,9 +63,18 @@ class CameraArtefacts:
 
     def explain(self, photograph: Detections) -> np.ndarray:
         """Which of a photograph's spots are these artefacts."""
-        ratios = self.artefacts["aspect"] / photograph.aspect
-        known = self.artefacts[np.maximum(ratios, 1 / ratios) <= SAME_FRAME]
-        return coincide(known[:, None], photograph.spots).any(axis=0)
+        return coincide(self._in_frame(photograph.aspect)[:, None], photograph.spots).any(axis=0)
+
+    def circles(self, height: int, width: int) -> Iterator[tuple[str, np.ndarray, float]]:
+        """The kind, centre (x, y) and reach of each artefact, in the pixels of a photograph."""
+        known = self._in_frame(width / height)
+        for spot, reach in zip(known, known["diameter"] / 2 + tolerance(known), strict=True):
+            centre = np.array([spot["x"], spot["y"]]) * width - 0.5
+            yield LESIONS[spot["kind"]], centre, float(reach * width)
+
+    def _in_frame(self, aspect: float) -> np.ndarray:
+        ratios = self.artefacts["aspect"] / aspect
+        return self.artefacts[np.maximum(ratios, 1 / ratios) <= SAME_FRAME]
 
     def write(self, path: str | Path) -> None:
         lines = (

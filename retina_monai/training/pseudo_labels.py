@@ -1,13 +1,15 @@
 """Labels from a trained model, for photographs on which nobody has drawn them."""
 
 import hashlib
-from functools import cached_property
+import threading
+from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import platformdirs
 
+from retina_monai.artefacts.camera import CameraArtefacts
 from retina_monai.atomic import atomic
 from retina_monai.errors import InputError
 from retina_monai.imaging.grid import Grid
@@ -19,6 +21,8 @@ from retina_monai.tasks.vessels import VESSELS
 #: best in a smaller picture and microaneurysms in a larger one.
 VIEWS = ((25 / 32, (1,)), (1.25, (0,)))
 PLAIN_VIEW = ((1.0, ()),)
+# Several threads load photographs, and should share one model.
+_OPENING = threading.Lock()
 
 
 class Teacher:
@@ -26,18 +30,24 @@ class Teacher:
 
     Args:
         weights: a shipped model's name, or the folder of a run.
+        artefacts: a ``camera_artefacts.json`` from ``segment``. Its places are labelled as free
+            of lesions, or the teacher would pass on its taking dust for microaneurysms.
     """
 
-    def __init__(self, weights: str) -> None:
+    def __init__(self, weights: str, artefacts: str | Path | None = None) -> None:
+        self.artefacts = CameraArtefacts.read(artefacts) if artefacts else CameraArtefacts()
         self.weights = weights
+        self._model: Model | None = None
 
-    @cached_property
+    @property
     def model(self) -> Model:
-        return Model(self.weights)
+        with _OPENING:
+            self._model = self._model or Model(self.weights)
+        return self._model
 
     def __getstate__(self) -> dict[str, Any]:
         # Loader processes get a copy of the transforms, and a compiled model cannot be copied.
-        return {"weights": self.weights}
+        return vars(self) | {"_model": None}
 
     def label(self, pixels: np.ndarray, grid: Grid, averaged: bool) -> dict[str, np.ndarray]:
         """With ``averaged``, the mean of two views, which is more accurate than the model."""
@@ -50,7 +60,12 @@ class Teacher:
             with atomic(path) as temporary:
                 np.savez_compressed(temporary, np.rint(planes).astype(np.uint8))
         with np.load(path) as cached:
-            return dict(zip(self.model.spec.classes, cached["arr_0"], strict=True))
+            labels = dict(zip(self.model.spec.classes, cached["arr_0"], strict=True))
+        for kind, centre, reach in self.artefacts.circles(*pixels.shape[:2]):
+            if kind in labels:
+                place = np.rint(grid.points_to_grid(centre)).astype(int).tolist()
+                cv2.circle(labels[kind], place, round(reach * grid.scale), (0,), cv2.FILLED)
+        return labels
 
     def _view(
         self, pixels: np.ndarray, grid: Grid, zoom: float, axes: tuple[int, ...]

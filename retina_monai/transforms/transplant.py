@@ -26,13 +26,22 @@ class RandTransplantd(RandomizableTransform, MapTransform):
         image_key: the crop. ``data["drawn"]`` and ``data["healthy"]`` say what its photograph is.
         label_key: its label.
         classes: how many of the label's first channels are lesions.
+        contrast: range of the factor by which the lesions' contrast changes.
         prob: share of the healthy crops that get lesions.
     """
 
-    def __init__(self, image_key: str, label_key: str, classes: int, prob: float = 0.3) -> None:
+    def __init__(
+        self,
+        image_key: str,
+        label_key: str,
+        classes: int,
+        contrast: tuple[float, float] = (0.55, 1.4),
+        prob: float = 0.3,
+    ) -> None:
         MapTransform.__init__(self, (image_key, label_key))
         RandomizableTransform.__init__(self, prob)
         self.classes = classes
+        self.contrast = contrast
         self._donors: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=DONORS)
 
     def set_random_state(
@@ -52,7 +61,9 @@ class RandTransplantd(RandomizableTransform, MapTransform):
 
         donor, lesions = self._donors[self.R.randint(len(self._donors))]
         retina = ~surround(image)
-        change = _lesion_contrast(donor, lesions) * (self.R.uniform(0.55, 1.4) * retina)[..., None]
+        change = (
+            _lesion_contrast(donor, lesions) * (self.R.uniform(*self.contrast) * retina)[..., None]
+        )
         image = cv2.add(image, change.astype(np.float32), dtype=cv2.CV_8U)
         label = np.concatenate([lesions * retina, label[self.classes :]])
         drop_erased(label[: self.classes], donor, image)

@@ -75,22 +75,38 @@ def test_views_are_turned_back_and_resized_before_they_are_averaged():
     assert 0.95 < np.corrcoef(one.ravel(), two.ravel())[0, 1] < 1
 
 
+def test_a_camera_s_artefacts_are_cleared_from_the_labels_of_their_kind(tmp_path, monkeypatch):
+    dust = {"kind": "ma", "x": 0.6, "y": 0.4, "diameter": 0.02, "photographs": 9}
+    pixels = lopsided_photograph()
+    height, width = pixels.shape[:2]
+    listed = [dust | {"aspect": width / height}, dust | {"x": 0.4, "aspect": 3}]
+    file = tmp_path / "camera_artefacts.json"
+    file.write_text(json.dumps({"format": "retina-monai camera artefacts 1", "artefacts": listed}))
+    grid, teacher = Grid(find_field(pixels), 300), Teacher("rtnet", file)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(teacher, "_view", lambda *_: np.ones((4, *grid.shape)))
+    labels = teacher.label(pixels, grid, averaged=False)
+    cleared = grid.points_to_photograph(np.argwhere(labels.pop("ma") == 0)[:, ::-1]) / width
+    np.testing.assert_allclose(cleared.mean(axis=0), [0.6, 0.4], atol=0.005)
+    assert 0.02 < np.ptp(cleared[:, 0]) < 0.035
+    assert all(plane.all() for plane in labels.values())
+
+
 @pytest.mark.slow
-def test_the_overlay_trains_and_resumes_and_fine_tuning_drops_it(graded, tmp_path):
+def test_self_training_resumes_and_fine_tuning_drops_the_teacher(graded, tmp_path):
     write_idrid(tmp_path / "idrid")
     first, folder = make_run("rtnet", tmp_path / "first"), tmp_path / "run"
     network = json.loads((first / "configs/inference.json").read_text())["network_def"]
-    names = ("train", "shipped", "self_training")
-    configs = [str(bundle_folder("rtnet") / f"configs/{name}.json") for name in names]
+    stage = str(bundle_folder("rtnet") / "configs/stage2.json")
     run(
-        configs,
+        stage,
         dataset_dir=[str(tmp_path / "idrid"), str(graded)],
         output_dir=str(folder),
+        initial_weights=str(first),
         network_def=network,
-        **dict.fromkeys(["initial_weights", "teacher_weights"], str(first)),
         **{**SHORT, "diameter": 64, "crop_size": 64, "epochs": 2, "time_budget": 0},
     )
-    run(configs[0], resume=str(folder))
+    run(stage, resume=str(folder))
     recipe = fine_tuning_recipe(folder)
     assert "teacher" not in json.dumps(recipe) and "unlabelled" not in recipe["data"]
 
