@@ -40,6 +40,8 @@ _SHARPNESS, _RING = 10, 4
 _CELL = 0.02
 #: With more of its kind in those cells, a detection is in a cluster, and is no part of a pattern.
 _MOST_NEARBY = 3
+#: A soft exudate this wide may be a lens reflex, which some photographs show in pieces.
+_LEAST_REFLEX = 0.03
 _FIELD_AREA = 0.4
 _MOST_WITNESSES = 30
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(_MOST_WITNESSES + 1)])
@@ -130,7 +132,14 @@ class _Block:
             ranked = commonest[self._spots["kind"][commonest] == kind]
             shares = catchment(self._spots[ranked]) / (recurrences[ranked] + 1)
             is_artefact[ranked[np.cumsum(shares) <= BUDGET]] = True
-        return np.split(is_artefact, ends[:-1])
+        return np.split(is_artefact | self._within_reflexes(is_artefact), ends[:-1])
+
+    def _within_reflexes(self, is_artefact: np.ndarray) -> np.ndarray:
+        """Which spots are pieces of a reflex that other photographs show whole."""
+        reflexes = self._spots[is_artefact & _may_be_reflex(self._spots)]
+        asked, found = self._neighbours.within(reflexes, 0.4 * reflexes["diameter"])
+        found = found[self._spots["diameter"][found] <= reflexes["diameter"][asked]]
+        return np.bincount(found, minlength=len(self._spots)) > 1
 
     def _surroundings(self, photograph: int, own: slice) -> _Surroundings:
         spots, count = self._spots[own], len(self._sizes)
@@ -139,7 +148,7 @@ class _Block:
         asked, found = asked[foreign], found[foreign]
         centres, others, owners = spots[asked], self._spots[found], self._owners[found]
         hits = np.unique((asked * count + owners)[coincide(centres, others)])
-        in_ring = distance(centres, others) > tolerance(centres)
+        in_ring = distance(centres, others) > _ring_start(centres) * tolerance(centres)
         ring = asked[in_ring], owners[in_ring]
         cells = self._cell_counts[self._cells[own]]
         return _Surroundings(photograph, spots, np.divmod(hits, count), ring, cells)
@@ -153,9 +162,10 @@ class _Block:
         hits = around.count(around.hits, among)
         if hits.max() < least:
             return np.zeros(len(hits), bool)
-        near = around.count(around.ring, among) / (_RING**2 - 1)
+        near = around.count(around.ring, among) / (_RING**2 - _ring_start(around.spots) ** 2)
         # One stray detection in the cells is no sign of a cluster.
         wide = np.maximum(around.cells @ among.astype(np.float32) - hits - 1, 0) / (3 * _CELL) ** 2
+        wide[_may_be_reflex(around.spots)] = 0  # It would fill the cells with its own pieces.
         anywhere = (self._totals @ among)[around.spots["kind"]] / _FIELD_AREA
         expected = np.maximum(near, np.maximum(wide, anywhere) * catchment(around.spots))
 
@@ -181,6 +191,16 @@ class _Block:
         log_chance = _log_chance(np.minimum(shared, _MOST_WITNESSES), expected)
         is_unlikely = log_chance <= math.log(_CHANCE_OF_PATTERN / len(self._sizes))
         return is_unlikely & (shared >= _SMALLEST_PATTERN)
+
+
+def _may_be_reflex(spots: np.ndarray) -> np.ndarray:
+    return (spots["kind"] == LESIONS.index("se")) & (spots["diameter"] >= _LEAST_REFLEX)
+
+
+def _ring_start(spots: np.ndarray) -> np.ndarray:
+    """In tolerances. A reflex's ring starts beyond its own pieces."""
+    radii = np.clip(spots["diameter"] / 2 / tolerance(spots), 1, _RING - 1)
+    return np.where(_may_be_reflex(spots), radii, 1)
 
 
 def _count_in_cells(spots: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -30,6 +30,20 @@ def test_dust_and_a_reflex_go_and_lesions_stay(random):
     assert all(found.tolist() == [1, 1, 0, 0, 0, 0, 0] for found in find_artefacts(photographs))
 
 
+def test_a_reflex_goes_whether_it_is_found_whole_or_in_pieces(random):
+    def soft_exudate(x, y, diameter):
+        return shaken(random, scatter(random, 1, SE, (x, y), 0, diameter), 0.001)
+
+    whole = [photograph(eye, soft_exudate(0.5, 0.33, 0.058)) for eye in range(8)]
+    pieces = [
+        photograph(eye, soft_exudate(0.489, 0.32, 0.038), soft_exudate(0.514, 0.34, 0.038))
+        for eye in range(8, 14)
+    ]
+    beside = photograph(14, soft_exudate(0.55, 0.33, 0.03))
+    *reflexes, real = find_artefacts([*whole, *pieces, beside])
+    assert all(found.all() for found in reflexes) and not real.any()
+
+
 @pytest.mark.parametrize(("shared", "expected"), [(1, 0), (2, 0), (4, 4)])
 def test_two_eyes_need_a_pattern(random, shared, expected):
     dust = scatter(random, shared)

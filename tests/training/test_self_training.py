@@ -3,8 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from layouts import write_chase, write_idrid, write_idrid_graded
-from PIL import Image
+from layouts import write_idrid, write_idrid_graded
 from recipes import SHORT, run
 from tiny_bundles import lopsided_photograph, make_run
 
@@ -112,21 +111,20 @@ def test_self_training_resumes_and_fine_tuning_drops_the_teacher(graded, tmp_pat
 
 
 def test_a_class_that_validation_lacks_keeps_the_starting_threshold(tmp_path):
-    write_chase(tmp_path / "data")
-    for record in find_records(tmp_path / "data", ["vessels"]):
+    write_idrid(tmp_path / "data")
+    for record in find_records(tmp_path / "data", LESIONS):
         if record.split == "validation":
-            path = record.masks["vessels"].path
-            Image.new("L", Image.open(path).size).save(path)
-    first = make_run("pcat", tmp_path / "first")
+            record.masks["ma"].path.unlink()
+    first = make_run("rtnet", tmp_path / "first")
     spec = json.loads((first / "configs/inference.json").read_text())
     run(
-        str(bundle_folder("pcat") / "train.json"),
+        str(bundle_folder("rtnet") / "train.json"),
         dataset_dir=str(tmp_path / "data"),
         output_dir=str(tmp_path / "run"),
         initial_weights=str(first),
         network_def=spec["network_def"],
-        **{**SHORT, "diameter": 64, "crop_size": 64},
+        **{**SHORT, "diameter": 64, "crop_size": 64, "tile": 64, "accumulation_steps": 1},
     )
     tuned = json.loads((tmp_path / "run/configs/inference.json").read_text())
-    assert tuned["thresholds"] == pytest.approx(spec["thresholds"], rel=1e-3)
-    assert tuned["thresholds"]["vessels"] != 0.5
+    assert tuned["thresholds"]["ma"] == pytest.approx(spec["thresholds"]["ma"], rel=1e-3)
+    assert tuned["thresholds"]["ma"] != 0.5
