@@ -193,9 +193,11 @@ def place_of(lesion: Mapping[str, Any]) -> Place:
     return lesion["kind"], lesion["x"], lesion["y"]
 
 
-def confidences(prediction: Prediction, lesions: np.ndarray) -> Iterator[tuple[Place, float]]:
+def confidences(
+    prediction: Prediction, lesions: Mapping[str, Components]
+) -> Iterator[tuple[Place, float]]:
     """Each lesion's mean probability."""
-    for kind, regions in find_lesions(lesions).items():
+    for kind, regions in lesions.items():
         if regions.count:
             means = regions.mean(prediction.probability_at(kind, regions.xs, regions.ys))
             for x, y, mean in np.transpose([*regions.centres, means]).tolist():

@@ -165,6 +165,28 @@ def write_hrf(folder):
     return folder
 
 
+def write_hrf_av(folder):
+    """HRF with its artery and vein masks: the vessels' left half is red and the right blue."""
+    write_hrf(folder)
+    for name in ("06_h", "10_g"):
+        pixels, masks = eye(int(name[:2]))
+        save(folder / "images" / f"{name}.jpg", pixels)
+        save(folder / "manual1" / f"{name}.tif", masks["vessels"])
+        colours = np.where(np.arange(SHAPE[1])[:, None] < SHAPE[1] / 2, (255, 0, 0), (0, 0, 255))
+        painted = (masks["vessels"][..., None] * colours).astype(np.uint8)
+        save(folder.with_name("HRF_AV") / f"{name}_AVmanual.png", painted)
+    return folder.with_name("HRF_AV")
+
+
+def write_deepdrid(folder):
+    rows = ["image,split,gradable,clarity"]
+    for number, split in enumerate(["train", "train", "validation", "validation"]):
+        save(folder / "images" / f"{number}_l1.jpg", eye(number)[0])
+        rows.append(f"{number}_l1.jpg,{split},{number % 2},{2 + 8 * (number % 2)}")
+    (folder / "quality.csv").write_text("\n".join(rows))
+    return folder
+
+
 def write_plain_vessels(folder):
     """Has no test split."""
     for number in range(6):

@@ -1,11 +1,13 @@
 """A photograph's detections in the camera's frame, and when two of them are the same spot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from retina_monai.artefacts.eyes import vessel_signature
+from retina_monai.geometry.components import Components
 from retina_monai.imaging.field import Field
 from retina_monai.tasks.lesions import LESIONS, find_lesions
 
@@ -39,12 +41,12 @@ class Detections:
     eye: bytes | None
 
     @classmethod
-    def of(cls, lesions: np.ndarray, pixels: np.ndarray | None, field: Field) -> Self:
-        """From a label map as in ``lesions.png``, and the RGB photograph if it shows vessels."""
-        height, width = lesions.shape
+    def of(cls, lesions: Mapping[str, Components], pixels: np.ndarray | None, field: Field) -> Self:
+        """From the result of `find_lesions`, and the RGB photograph if it shows vessels."""
+        height, width = field.shape
         spots = [
             (kind, (x + 0.5) / width, (y + 0.5) / width, 2 * np.sqrt(area / np.pi) / width)
-            for kind, regions in enumerate(find_lesions(lesions).values())
+            for kind, regions in enumerate(lesions.values())
             for x, y, area in zip(*regions.centres, regions.areas, strict=True)
         ]
         eye = None if pixels is None else vessel_signature(pixels, field)

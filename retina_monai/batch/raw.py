@@ -40,7 +40,7 @@ def save_findings(root: Path, name: str, findings: Findings, pixels: np.ndarray)
         write_bytes(root / layout.MODEL_MASKS / name / _EVIDENCE, _packed(findings.evidence))
     if findings.lesions is not None:
         shows_vessels = VESSELS not in findings.unreliable
-        detections = Detections.of(findings.lesions, pixels if shows_vessels else None, field)
+        detections = Detections.of(findings.regions, pixels if shows_vessels else None, field)
         notes["spots"] = base64.b64encode(detections.spots.tobytes()).decode()
         notes["eye"] = base64.b64encode(detections.eye or b"").decode()
     return notes

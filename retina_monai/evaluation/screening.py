@@ -13,7 +13,7 @@ from retina_monai.evaluation.histogram import ratio, roc_area
 from retina_monai.evaluation.section import Figures, Section
 from retina_monai.evaluation.tables import Table
 from retina_monai.geometry.units import Row
-from retina_monai.tasks.lesions import burden_points
+from retina_monai.tasks.lesions import burden_points, find_lesions
 
 REFERABLE_GRADE = 2
 RISKS = (0, 1, 2)
@@ -89,7 +89,7 @@ class Screening(Section[Seen]):
         if "landmarks" in case.found and case.record.oedema_risk is not None:
             figures["oedema_risk"] = oedema_risk(row)
             figures["true_oedema_risk"] = case.record.oedema_risk
-        detections = Detections.of(case.label_map, case.pixels, case.field)
+        detections = Detections.of(find_lesions(case.label_map), case.pixels, case.field)
         diameters = detections.spots["diameter"] * case.field.shape[1]
         return (figures, detections, burden_points(diameters, case.field)), figures
 

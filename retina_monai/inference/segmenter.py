@@ -10,7 +10,7 @@ import numpy as np
 
 from retina_monai.artefacts import CameraArtefacts, Detections
 from retina_monai.errors import InputError
-from retina_monai.findings import Decisions, Findings, Reported, confidences, evidence_of
+from retina_monai.findings import Decisions, Findings, Place, Reported, confidences, evidence_of
 from retina_monai.geometry.units import check_pixel_size, scale_objection
 from retina_monai.imaging.field import Field, find_field
 from retina_monai.imaging.prediction import Prediction
@@ -156,17 +156,17 @@ class Segmenter:
             doubts.append(Doubt(objection))
             photograph = dataclasses.replace(photograph, pixel_size_um=None)
 
+        lesions, surety = predictions.get("lesions"), dict[Place, float]()
         findings = Findings(
             field,
             {name: found[name] for name in self.tasks},
             photograph.pixel_size_um,
             self._unreliable(doubts),
+            confidences=surety,
+            evidence=lesions and evidence_of(lesions),
         )
-        if (lesions := predictions.get("lesions")) is not None:
-            surety = dict(confidences(lesions, found["lesions"]))
-            findings = dataclasses.replace(
-                findings, confidences=surety, evidence=evidence_of(lesions)
-            )
+        if lesions is not None:
+            surety.update(confidences(lesions, findings.regions))
         return self._result(photograph, findings, doubts, {n: predictions[n] for n in self.tasks})
 
     def _refusal(
@@ -205,7 +205,7 @@ class Segmenter:
     def _known_artefacts(self, findings: Findings) -> Decisions:
         if findings.lesions is None or not self.camera_artefacts:
             return Decisions()
-        detections = Detections.of(findings.lesions, None, findings.field)
+        detections = Detections.of(findings.regions, None, findings.field)
         return Decisions.of_artefacts(np.flatnonzero(self.camera_artefacts.explain(detections)))
 
     def _predict(self, pixels: np.ndarray, field: Field) -> dict[str, Prediction]:

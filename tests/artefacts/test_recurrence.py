@@ -9,6 +9,7 @@ from retina_monai.artefacts import Detections, eyes, find_artefacts, recurrence,
 from retina_monai.artefacts.detections import distance
 from retina_monai.artefacts.neighbours import Neighbours
 from retina_monai.imaging.field import find_field
+from retina_monai.tasks.lesions import find_lesions
 
 
 @pytest.fixture(params=range(2))
@@ -154,7 +155,7 @@ def test_a_picture_without_vessels_has_no_signature():
 def test_spots_and_their_removal_follow_one_order():
     pixels, lesions = retina(0), np.zeros((400, 400), np.uint8)
     lesions[100:104, 200:204], lesions[50:52, 90:92], lesions[300:302, 90:92] = 1, 3, 3
-    spots = Detections.of(lesions, pixels, find_field(pixels)).spots
+    spots = Detections.of(find_lesions(lesions), pixels, find_field(pixels)).spots
     assert spots["kind"].tolist() == [EX, MA, MA]
     assert spots["y"] * 400 == pytest.approx([102, 51, 301])
     cleaned = without(lesions, np.array([False, True, False]))

@@ -94,15 +94,14 @@ def test_a_camera_s_artefacts_are_cleared_from_the_labels_of_their_kind(tmp_path
 @pytest.mark.slow
 def test_self_training_resumes_and_fine_tuning_drops_the_teacher(graded, tmp_path):
     write_idrid(tmp_path / "idrid")
-    first, folder = make_run("rtnet", tmp_path / "first"), tmp_path / "run"
-    network = json.loads((first / "configs/inference.json").read_text())["network_def"]
+    folder = tmp_path / "run"
     stage = str(bundle_folder("rtnet") / "configs/stage2.json")
     run(
         stage,
         dataset_dir=[str(tmp_path / "idrid"), str(graded)],
         output_dir=str(folder),
-        initial_weights=str(first),
-        network_def=network,
+        initial_weights="null",
+        teacher_weights="rtnet",
         **{**SHORT, "diameter": 64, "crop_size": 64, "epochs": 2, "time_budget": 0},
     )
     run(stage, resume=str(folder))

@@ -5,7 +5,14 @@ import shutil
 
 import pytest
 import torch
-from layouts import write_chase, write_hrf, write_idrid, write_idrid_graded
+from layouts import (
+    write_chase,
+    write_deepdrid,
+    write_hrf,
+    write_hrf_av,
+    write_idrid,
+    write_idrid_graded,
+)
 from monai.bundle import ConfigParser
 from recipes import SHORT, run
 
@@ -17,15 +24,20 @@ from retina_monai.training.recipes import fine_tuning_recipe, unreferenced, wire
 
 SMALL = {**SHORT, "diameter": 128, "crop_size": 64, "shares": {}}
 STAGES = [file for name in BUNDLES for file in stage_files(bundle_folder(name))]
+WRITERS = {
+    "CHASE_DB1": write_chase,
+    "DeepDRiD_small": write_deepdrid,
+    "HRF_AV": lambda folder: write_hrf_av(folder.with_name("HRF")),
+    "IDRiD": write_idrid,
+    "IDRiD_graded": write_idrid_graded,
+}
 
 
 def write_data(root, stage):
     """Stand-ins under the names of a stage's data sets."""
-    vessels = not {"ex", "disc"} & set(stage["classes"])
-    writers = (write_chase, write_hrf) if vessels else (write_idrid, write_idrid_graded)
-    for index, folder in enumerate(stage["dataset_dir"]):
-        if not (root / folder).exists():
-            writers[min(index, 1)](root / folder)
+    for folder in (root / name for name in stage["dataset_dir"]):
+        if not folder.exists():
+            WRITERS.get(folder.name, write_hrf)(folder)
     return [str(root / folder) for folder in stage["dataset_dir"][:2]]
 
 
