@@ -163,7 +163,7 @@ class Segmenter:
             photograph.pixel_size_um,
             self._unreliable(doubts),
             confidences=surety,
-            evidence=lesions and evidence_of(lesions),
+            evidence=None if lesions is None else evidence_of(lesions),
         )
         if lesions is not None:
             surety.update(confidences(lesions, findings.regions))

@@ -104,7 +104,7 @@ def test_self_training_resumes_and_fine_tuning_drops_the_teacher(graded, tmp_pat
         teacher_weights="rtnet",
         **{**SHORT, "diameter": 64, "crop_size": 64, "epochs": 2, "time_budget": 0},
     )
-    run(stage, resume=str(folder))
+    run(str(folder / "configs/train.json"), resume=str(folder))
     recipe = fine_tuning_recipe(folder)
     assert "teacher" not in json.dumps(recipe) and "unlabelled" not in recipe["data"]
 
