@@ -53,7 +53,8 @@ def upgraded(recipe: Recipe) -> Recipe:
         if handler["_target_"].endswith(".TrackingHandler"):
             handler["data"] = "@data"
     loader = ("train::dataloader::pin_memory", "train::dataloader::multiprocessing_context")
-    for key in ("run", "amp", "train::preprocessing::transforms", *loader):
+    caches = ("train::dataset::num_workers", "validate::dataset::num_workers")
+    for key in ("run", "amp", "train::preprocessing::transforms", *loader, *caches):
         old[key] = ConfigParser(WIRING)[key]
     return old.get()
 

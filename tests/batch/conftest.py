@@ -1,5 +1,4 @@
 import csv
-import shutil
 
 import pytest
 from stand_in import StandIn, paint
@@ -42,31 +41,3 @@ def results(out):
             return {row["file"]: row for row in csv.DictReader(file)}
 
     return read
-
-
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("there is no chromium on PATH")
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
-    trouble, own = [], ("file:", "data:", "blob:", "http://127.0.0.1:")
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: trouble.append(dialog))
-    page.on("request", lambda r: r.url.startswith(own) or trouble.append(r))
-    yield page
-    page.close()
-    assert not trouble

@@ -258,7 +258,7 @@ def test_a_run_in_a_folder_named_like_a_shipped_model_is_the_one_used(tmp_path, 
 def test_saved_camera_artefacts_are_set_aside(pixels, tmp_path):
     raw = Segmenter("lesions").segment(pixels)
     first, *others = raw.lesion_table
-    twice = [Detections.of(raw.regions, None, raw.field)] * 2
+    twice = [Detections.of(raw.reported.findings.regions, None, raw.field)] * 2
     CameraArtefacts.summarise(twice, [np.arange(len(others) + 1) == 0] * 2).write(tmp_path / "c")
     result = Segmenter("lesions", camera_artefacts=tmp_path / "c").segment(pixels)
     assert result.lesion_table == others

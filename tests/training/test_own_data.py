@@ -7,6 +7,7 @@ from mlflow import MlflowClient
 from retina_monai.cli import main
 from retina_monai.datasets import find_records
 from retina_monai.datasets.labels import shows
+from retina_monai.training.tracking import LOCAL_STORE
 
 
 def test_validation_gets_an_eye_that_shows_a_lesion(tmp_path):
@@ -41,7 +42,7 @@ def test_train_compares_with_the_shipped_model_and_records_it(tmp_path, monkeypa
     assert ("Use the new one" if gain > 0 else "Keep the shipped model") in capsys.readouterr().out
 
     run_id = json.loads((tmp_path / "new/mlflow.json").read_text())["run_id"]
-    tracked = MlflowClient("sqlite:///runs/mlflow.db").get_run(run_id)
+    tracked = MlflowClient(f"sqlite:///{LOCAL_STORE.absolute()}").get_run(run_id)
     assert np.isfinite(tracked.data.metrics["mine/validation/masks/vessels/dice"])
     assert tracked.data.params["output_dir"] == str(tmp_path / "new")
     assert "retina_monai_version" in tracked.data.tags

@@ -21,6 +21,7 @@ from retina_monai.datasets.demo import demo_folder
 from retina_monai.evaluation.case import Case
 from retina_monai.inference.model import Model
 from retina_monai.shipped import bundle_folder
+from retina_monai.training.tracking import LOCAL_STORE
 
 
 def last_checkpoint(folder):
@@ -73,7 +74,7 @@ def test_a_run_learns_is_tracked_and_gives_one_answer_everywhere(tmp_path, capsy
     assert "DEMO" in printed
     assert f"make evaluate WEIGHTS={folder}" in printed
 
-    client = MlflowClient("sqlite:///runs/mlflow.db")
+    client = MlflowClient(f"sqlite:///{LOCAL_STORE.absolute()}")
     run_id = json.loads((folder / "mlflow.json").read_text())["run_id"]
     tracked = client.get_run(run_id)
     assert tracked.info.status == "FINISHED"

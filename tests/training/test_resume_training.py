@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 from recipes import TINY, config_of, run, train
 
 from retina_monai.training import CheckpointHandler
+from retina_monai.training.tracking import LOCAL_STORE
 
 THREE_EPOCHS = {"epochs": 3, "lr_scheduler::step_size": 2}
 
@@ -27,7 +28,7 @@ def assert_same_checkpoints(folder, expected_folder):
 
 def tracked_epochs(folder, metric="loss"):
     run_id = json.loads((folder / "mlflow.json").read_text())["run_id"]
-    history = MlflowClient("sqlite:///runs/mlflow.db").get_metric_history(run_id, metric)
+    history = MlflowClient(f"sqlite:///{LOCAL_STORE.absolute()}").get_metric_history(run_id, metric)
     return [point.step for point in history]
 
 
