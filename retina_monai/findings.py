@@ -158,11 +158,21 @@ class Findings(Found):
 
 @dataclass(frozen=True, eq=False)
 class Reported(Found):
-    """``findings`` after ``decisions``. ``set_aside`` has a row of `SET_ASIDE_COLUMNS` each."""
+    """``findings`` after ``decisions``.
+
+    Attributes:
+        set_aside: a row of `SET_ASIDE_COLUMNS` for each lesion that is left out.
+        settled: tasks whose measurements and files stand from before, and are not made again.
+    """
 
     findings: Findings
     decisions: Decisions
     set_aside: list[dict[str, Any]]
+    settled: Collection[str] = ()
+
+    @property
+    def new_masks(self) -> dict[str, np.ndarray]:
+        return {name: mask for name, mask in self.masks.items() if name not in self.settled}
 
     @property
     def measurements(self) -> dict[str, Any]:
@@ -176,7 +186,11 @@ class Reported(Found):
     def _measured(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         raw = self.findings
         row, table = measure(
-            self.field, pixel_size_um=raw.pixel_size_um, unreliable=raw.unreliable, **self.found
+            self.field,
+            pixel_size_um=raw.pixel_size_um,
+            unreliable=raw.unreliable,
+            settled=self.settled,
+            **self.found,
         )
         for lesion in table:  # One that a person changed or added has none.
             lesion["confidence"] = (raw.confidences or {}).get(place_of(lesion))

@@ -32,6 +32,7 @@ def measure(
     *,
     pixel_size_um: float | None = None,
     unreliable: Collection[str] = (),
+    settled: Collection[str] = (),
     **found: Any,
 ) -> tuple[Row, list[Row]]:
     """Measure one photograph.
@@ -40,6 +41,7 @@ def measure(
         field: its field of view.
         pixel_size_um: micrometres of retina per pixel.
         unreliable: classes that this photograph cannot show; their measurements are blank.
+        settled: tasks to measure against, but whose own columns are left out.
         found: by task: ``vessels``, a mask at its size; ``lesions`` and ``arteries_veins``,
             label maps as in their files; and ``landmarks``.
 
@@ -56,7 +58,9 @@ def measure(
     row: Row = {}
     table: list[Row] = []
     for name in found:
-        values, rows = TASKS[name].measure(eye)
-        row |= values
-        table += rows
-    return {column: row.get(column) for column in columns(found)}, table
+        if name not in settled:
+            values, rows = TASKS[name].measure(eye)
+            row |= values
+            table += rows
+    left_out = {column.name for name in settled for column in TASKS[name].columns}
+    return {column: row.get(column) for column in columns(found) if column not in left_out}, table

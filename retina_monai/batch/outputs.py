@@ -74,7 +74,7 @@ def write_reported(
 
 
 def _write_png(root: Path, record: Record, reported: Reported) -> None:
-    for name, labels in reported.masks.items():
+    for name, labels in reported.new_masks.items():
         task = TASKS[name]
         path = root / layout.IMAGES / record.name / f"{task.file}.png"
         raw = root / layout.model_mask(record.name, task.file)
@@ -85,7 +85,7 @@ def _write_png(root: Path, record: Record, reported: Reported) -> None:
 
 
 def _write_nifti(root: Path, record: Record, reported: Reported) -> None:
-    for name, labels in reported.masks.items():
+    for name, labels in reported.new_masks.items():
         path = root / layout.IMAGES / record.name / f"{TASKS[name].file}.nii.gz"
         write.write_nifti(path, labels, reported.findings.pixel_size_um)
 

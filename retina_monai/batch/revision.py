@@ -16,6 +16,7 @@ from retina_monai.batch.record import Record, digest_of
 from retina_monai.findings import Decisions, Reported
 from retina_monai.report.view import read_for_overlay
 from retina_monai.review.entry import Entry
+from retina_monai.tasks import TASKS
 
 
 class Revision(NamedTuple):
@@ -119,6 +120,10 @@ def revise(folder: OutputFolder, revision: Revision, options: OutputOptions) -> 
         "note": entry and entry.note,
     }
     decided = _digest(folder, record, entry)
+    if not (decided or record.decided):
+        # Only artefacts changed. A dusty camera brings nearly every photograph here.
+        others = [task for task in findings.found if "lesions" not in (task, *TASKS[task].needs)]
+        reported = replace(reported, settled=others)
     record = replace(record, row=record.row | review, artefacts=artefacts, decided=decided)
     picture = read_for_overlay(folder.path / layout.viewer_of(name), findings.field)
     with folder.staging() as staged:

@@ -19,7 +19,8 @@ Colour = tuple[int, int, int]
 
 def write_mask(path: str | Path, mask: np.ndarray) -> None:
     """Write a 1-bit PNG that is white wherever ``mask`` is not zero."""
-    _write_png(path, Image.frombytes("1", mask.shape[::-1], np.packbits(mask, axis=1).tobytes()))
+    options = [cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    write_bytes(path, _encode(".png", mask.astype(bool, copy=False).view(np.uint8), options))
 
 
 def write_label_map(path: str | Path, labels: np.ndarray, colours: Sequence[Colour]) -> None:

@@ -97,7 +97,7 @@ def is_shaded(task: Task) -> bool:
 def _write_layers(folder: Path, reported: Reported) -> list[str]:
     left, top, right, bottom = crop_of(reported.field)
     shaded = [name for name in reported.masks if is_shaded(TASKS[name])]
-    for name in shaded:
+    for name in reported.new_masks.keys() & shaded:
         labels = shrink_labels(reported.masks[name][top:bottom, left:right], _LAYER_SIDE)
         write_layer(folder / f"{name}.png", labels, TASKS[name].colours)
     return shaded

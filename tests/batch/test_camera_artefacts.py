@@ -79,6 +79,18 @@ def test_turning_it_off_restores_the_raw_findings(segment, clinic, out, tmp_path
     assert masks_and_tables(out) == masks_and_tables(tmp_path / "raw")
 
 
+def test_dust_found_afterwards_leaves_the_same_files_as_dust_known_before(
+    segment, clinic, out, tmp_path
+):
+    def masks_and_tables(folder):
+        return {n: data for n, data in contents(folder).items() if n.endswith((".png", ".csv"))}
+
+    segment(clinic)
+    segment(clinic, "--camera-artefacts", out / "camera_artefacts.json", out=tmp_path / "known")
+    assert "images/0.png/vessels.png" in map(str, masks_and_tables(out))
+    assert masks_and_tables(out) == masks_and_tables(tmp_path / "known")
+
+
 def test_copies_of_one_eye_keep_everything(segment, tmp_path, results):
     for copy in range(6):
         photograph(tmp_path / f"in/{copy}.png", eye=0)
