@@ -1,6 +1,7 @@
 """The trainings that made a shipped model: ``configs/stage1.json``, ``stage2.json`` and so on.
 
-Each is a whole recipe but for the wiring, and starts from the weights of the one before.
+Each is a whole recipe but for the wiring. It names the earlier stages that it starts from, or that
+teach it, as ``runs/<bundle>/stage<number>``.
 """
 
 import argparse
@@ -13,6 +14,8 @@ from retina_monai.model_spec import TRAIN_CONFIG
 from retina_monai.shipped import BUNDLES, bundle_folder
 from retina_monai.training.recipes import WIRING, portable, stored_recipe
 from retina_monai.training.workflow import run_recipe
+
+_FROM_EARLIER = ("initial_weights", "teacher_weights")
 
 
 def stage_files(bundle: Path) -> list[Path]:
@@ -51,7 +54,7 @@ def retrain(name: str, data: Path, output: Path, **settings: object) -> Path:
         # Now, and not hours from now.
         if missing := [folder for folder in stage["dataset_dir"] if not Path(folder).is_dir()]:
             raise InputError(f"{name} was trained on '{missing[0]}', which is missing.")
-    previous = None
+    done: dict[str, str] = {}
     for stem, stage in stages.items():
         run = (output / stem).absolute()
         if (run / TRAIN_CONFIG).is_file():
@@ -59,8 +62,9 @@ def retrain(name: str, data: Path, output: Path, **settings: object) -> Path:
                 stored_recipe(run) | {"resume": str(run), "dataset_dir": stage["dataset_dir"]}
             )
         else:
-            run_recipe(stage | settings | {"output_dir": str(run), "initial_weights": previous})
-        previous = str(run)
+            earlier = {key: done[stage[key]] for key in _FROM_EARLIER if stage.get(key) in done}
+            run_recipe(stage | settings | earlier | {"output_dir": str(run)})
+        done[stage["output_dir"]] = str(run)
     return run
 
 

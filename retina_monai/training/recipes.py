@@ -27,6 +27,8 @@ DEFAULTS, WIRING = (
 DEMO_OVERLAY = "demo.json"
 #: Trained weights need smaller steps than the ones that made them.
 LEARNING_RATE_DIVISOR = 10
+#: A fine-tune often runs on a CPU, whatever made the weights, so its batches hold no more.
+FINE_TUNING_PIXELS = 2**20
 
 #: What belonged to one training's machine.
 _LOCAL = {"output_dir", "resume", "time_budget", "initial_weights", "bundle_root", "compile"}
@@ -76,6 +78,10 @@ def fine_tuning_recipe(bundle: Path) -> Recipe:
     recipe, spec = stored_recipe(bundle), ModelSpec.read(bundle)
     if "fine_tuning" not in recipe["data"] and not isinstance(recipe["learning_rate"], str):
         recipe["learning_rate"] = float(f"{recipe['learning_rate'] / LEARNING_RATE_DIVISOR:g}")
+    if recipe["accumulation_steps"] == 1:
+        value = ConfigParser(recipe).get_parsed_content
+        most = max(2, FINE_TUNING_PIXELS // value("crop_size") ** 2)
+        recipe["batch_size"] = min(value("batch_size"), most)
     model = ("network_def", "diameter", "enhancement", "activation", "tile", "least_peak")
     recipe |= {name: getattr(spec, name) for name in model}
     recipe |= {"classes": list(spec.classes), "dataset_dir": None, "shares": {}}
