@@ -29,16 +29,16 @@ from retina_monai.tasks.lesions import LESIONS
 FOLLOWED: dict[str, float | None] = {
     "lesion_burden": None,
     **{f"{kind}_area_dd2": None for kind in LESIONS},
-    "vessel_density_percent": 1.6,
-    "vessel_calibre_dd": 0.012,
-    "vessel_fractal_dimension": 0.055,
-    "crae_dd": 0.023,
-    "crve_dd": 0.026,
-    "avr": 0.13,
-    "artery_tortuosity": 0.0058,
-    "vein_tortuosity": 0.0048,
-    "artery_curvature_per_dd": 0.17,
-    "vein_curvature_per_dd": 0.23,
+    "vessel_density_percent": 1.3,
+    "vessel_calibre_dd": 0.0089,
+    "vessel_fractal_dimension": 0.047,
+    "crae_dd": 0.025,
+    "crve_dd": 0.034,
+    "avr": 0.17,
+    "artery_tortuosity": 0.0048,
+    "vein_tortuosity": 0.0037,
+    "artery_curvature_per_dd": 0.16,
+    "vein_curvature_per_dd": 0.15,
 }
 
 

@@ -56,6 +56,23 @@ def test_the_last_stage_describes_the_shipped_model_and_its_fine_tuning(name):
         assert tuning[key] == last[key]
 
 
+@pytest.mark.parametrize("name", BUNDLES)
+def test_stages_start_and_learn_from_earlier_stages_only(name, tmp_path, monkeypatch):
+    recipes = []
+    monkeypatch.setattr("retina_monai.publishing.stages.run_recipe", recipes.append)
+    for file in stage_files(bundle_folder(name)):
+        for folder in json.loads(file.read_text())["dataset_dir"]:
+            (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    retrain(name, tmp_path / "data", tmp_path / "out")
+    used = set()
+    for number, recipe in enumerate(recipes):
+        sources = {recipe.get(key) for key in ("initial_weights", "teacher_weights")}
+        sources -= {None, "@initial_weights"}
+        assert sources <= {earlier["output_dir"] for earlier in recipes[:number]}
+        used |= sources
+    assert used == {recipe["output_dir"] for recipe in recipes[:-1]}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("file", STAGES, ids=lambda file: f"{file.parents[1].name}-{file.stem}")
 def test_each_stage_trains_alone(file, tmp_path, no_export):
