@@ -28,10 +28,10 @@ BUNDLES = {"vessels": "pcat", "lesions": "rtnet"}
 
 @pytest.fixture
 def studies(tmp_path):
-    """A real eye, off centre and with painted exudates."""
+    """A real eye, off centre and with painted exudates. Whiter ones would be taken for glints."""
     pixels = read_photograph(builtin_photograph()).pixels[150:].copy()
-    for y, x in np.random.default_rng(0).integers(350, 900, (25, 2)):
-        pixels[y : y + 9, x : x + 12] = (250, 215, 110)
+    for y, x in np.random.default_rng(0).integers(350, 900, (12, 2)):
+        pixels[y : y + 9, x : x + 12] = (245, 150, 80)
     (folder := tmp_path / "studies").mkdir()
     Image.fromarray(pixels).save(folder / "eye.jpg", quality=95)
     return folder
