@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from retina_monai.imaging.preprocessing import normalised
-from retina_monai.inference.openvino_graph import openvino, operations
+from retina_monai.inference.openvino_graph import CORE, openvino, operations
 
 #: The key of the note, a JSON object of tensors' names and their largest values.
 RANGES = "int8_ranges"
@@ -33,7 +33,7 @@ def measure_ranges(graph: openvino.Model, images: Iterable[np.ndarray]) -> dict[
     if not tensors:
         return {}
     peaks = [operations.reduce_max(tensor, [0, 1, 2, 3]) for tensor in tensors.values()]
-    probe = openvino.Core().compile_model(openvino.Model(peaks, graph.get_parameters()), "CPU")
+    probe = CORE.compile_model(openvino.Model(peaks, graph.get_parameters()), "CPU")
     largest = np.max([probe(image[None]).to_tuple() for image in images], axis=0)
     return {name: peak for name, peak in zip(tensors, largest.tolist(), strict=True) if peak > 0}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from retina_monai.inference import int8
-from retina_monai.inference.openvino_graph import openvino, operations, read_graph
+from retina_monai.inference.openvino_graph import CORE, openvino, operations, read_graph
 
 #: A graph compiled for one shape of picture is a tenth faster, and a camera gives one or two
 #: shapes. Each costs RTNet about 200 MB, so further shapes share one graph that takes any.
@@ -30,8 +30,7 @@ class OpenVinoRuntime:
         with _FIRST_USE:
             self._graph = read_graph(weights)
             ranges = int8.stored_ranges(self._graph) if ranges is None else ranges
-            self._core = openvino.Core()
-            precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+            precision = CORE.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
             if int8.is_native() and ranges:
                 int8.quantise(self._graph, ranges)
                 precision = f"int8 and {precision}"
@@ -61,7 +60,7 @@ class OpenVinoRuntime:
         graph = openvino.Model([maps], graph.get_parameters())
         if shape is not None:
             graph.reshape([1, *shape])
-        return self._core.compile_model(graph, "CPU", self._settings)
+        return CORE.compile_model(graph, "CPU", self._settings)
 
 
 def _infer(request: openvino.InferRequest, picture: np.ndarray) -> np.ndarray:

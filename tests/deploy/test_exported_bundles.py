@@ -17,7 +17,7 @@ from retina_monai.cli import main
 from retina_monai.datasets.demo import demo_folder
 from retina_monai.errors import InputError
 from retina_monai.inference.model import Model
-from retina_monai.inference.openvino_runtime import openvino
+from retina_monai.inference.openvino_graph import CORE
 from retina_monai.model_spec import ModelSpec
 from retina_monai.publishing.export import export_bundle
 from retina_monai.publishing.ship import FINGERPRINT, fingerprint, ship
@@ -152,7 +152,7 @@ def test_onnx_export(bundle, photograph, expected, tmp_path):
     monai.bundle.onnx_export(
         "network_def", path, str(bundle / "models/model.pt"), input_shape=shape, **files_of(bundle)
     )
-    compiled = openvino.Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = CORE.compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 
     def network(images):
         return torch.from_numpy(compiled(images.contiguous().numpy())[0])

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -44,3 +46,19 @@ def test_threads_never_make_their_first_inference_together(monkeypatch):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda runtime: runtime(np.zeros((32, 32, 3), np.uint8)), [one, one, other]))
     assert events[:2] == ["start", "end"]
+
+
+SIGNALLED = """
+import signal
+from retina_monai.inference.model import Model
+
+signal.signal(signal.SIGTERM, lambda *_: print("handled"))
+first, second = Model("landmarks", "openvino"), Model("landmarks", "openvino")
+del first, second
+signal.raise_signal(signal.SIGTERM)
+"""
+
+
+def test_a_signal_is_handled_after_models_were_freed_in_the_order_of_their_making():
+    done = subprocess.run([sys.executable, "-c", SIGNALLED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "handled\n")

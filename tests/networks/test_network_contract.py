@@ -1,13 +1,12 @@
 """What every network, and every variant in the papers' ablations, must do."""
 
-import sys
-
 import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, pad
 from torch.testing import assert_close
 
 from retina_monai.errors import InputError
+from retina_monai.inference.openvino_graph import CORE
 from retina_monai.networks import EncoderUNet, PCATUNet, RTNet, SubPixelUNet
 
 TINY = {
@@ -149,15 +148,12 @@ def test_torchscript_gives_the_same_logits(kind):
 @pytest.mark.parametrize(
     "kind, sizes", [(PCATUNet, [(64, 128)]), (RTNet, [(64, 128), (96, 32), (45, 70)])]
 )
-def test_onnx_gives_the_same_logits_in_openvino(kind, sizes, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openvino_telemetry", None)  # or the import reports usage
-    import openvino
-
+def test_onnx_gives_the_same_logits_in_openvino(kind, sizes, tmp_path):
     network, file = with_attention_awake(kind), tmp_path / "model.onnx"
     free = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC) if len(sizes) > 1 else None
     example = (torch.randn(1, 3, *sizes[0]),)
     torch.onnx.export(network, example, file, dynamic_shapes=(free,), verbose=False)
-    compiled = openvino.Core().compile_model(file, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = CORE.compile_model(file, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     for size in sizes:
         image = torch.randn(1, 3, *size)
         logits = torch.from_numpy(compiled(image.numpy())[0])
